@@ -1,0 +1,1 @@
+"""Dialog state tracking in JAX."""

@@ -1,0 +1,1 @@
+"""What every other part speaks in: acts, turns, labels, ontologies and beliefs."""

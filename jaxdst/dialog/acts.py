@@ -1,0 +1,103 @@
+"""Dialog acts and their text form, such as `affirm()|inform(food=thai, name="a, b")|request(phone)`."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple, NoReturn
+
+from jaxdst.errors import ActSyntaxError
+from jaxdst.limits import MAX_ACT_CHARACTERS
+
+DONTCARE = "dontcare"
+THIS = "this"
+CACHED_TEXTS = 8192
+"""Systems repeat themselves, so work on an act string is remembered, for this many strings."""
+
+
+class Act(NamedTuple):
+    """An act type with its slots. A slot named without a value, as in a request, has None."""
+
+    type: str
+    pairs: tuple[tuple[str, str | None], ...] = ()
+
+
+_BARE = r"""[^\s"(),=|](?:[^"(),=|]*[^\s"(),=|])?"""
+_TEXT = rf'"(?:[^"\\]|\\.)*+"|{_BARE}'
+_TYPE = r"\w[\w.\-]*+"
+_ACT_START = re.compile(rf"\s*+({_TYPE})\s*+(\(\s*+)?")
+_PAIR = re.compile(rf"({_TEXT})\s*+(?:=\s*+({_TEXT})\s*+)?(?:,\s*+|(?=\)))")
+_SEPARATOR = re.compile(r"\s*+(?:[|&,;]|\Z)|(?<=\))")
+_is_bare = re.compile(_BARE).fullmatch
+_is_type = re.compile(_TYPE).fullmatch
+
+
+@lru_cache(CACHED_TEXTS)
+def parse_acts(text: str) -> tuple[Act, ...]:
+    """Reads an act string. Slots and values keep their spelling; act types become lower case."""
+    if len(text) > MAX_ACT_CHARACTERS:
+        raise ActSyntaxError(f"an act string of {len(text):,} characters is over the limit of {MAX_ACT_CHARACTERS:,}")
+    acts, at, end = [], 0, len(text.rstrip())
+    while at < end:
+        start = _ACT_START.match(text, at) or _fail(text, at, "an act type, as in inform(food=thai)")
+        pairs, at = [], start.end()
+        if start[2]:
+            while not text.startswith(")", at):
+                pair = _PAIR.match(text, at) or _fail(
+                    text, at, 'slot or slot=value, then "," or ")"; a value holding , ( ) = | or " needs double quotes'
+                )
+                pairs.append((_unquote(text, pair, 1), pair[2] and _unquote(text, pair, 2)))
+                at = pair.end()
+            at += 1
+        acts.append(Act(start[1].lower(), tuple(pairs)))
+        at = (_SEPARATOR.match(text, at) or _fail(text, at, '"(" after an act type, or "|" between acts')).end()
+    return tuple(acts)
+
+
+def format_acts(acts: Iterable[Act]) -> str:
+    """The act string that `parse_acts` reads back as `acts`."""
+    return "|".join([_format_act(act) for act in acts])
+
+
+def fold(name: str) -> str:
+    """The form in which slots and values are compared: case, spacing and Unicode form aside."""
+    spaced = " ".join(name.split())
+    if spaced.isascii():
+        return spaced.lower()
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", spaced).casefold())
+
+
+def tidy(name: str) -> str:
+    """The form in which a name from outside the ontology is reported: it keeps its case."""
+    return unicodedata.normalize("NFC", " ".join(name.split()))
+
+
+def _format_act(act: Act) -> str:
+    act_type = act.type.strip()
+    if not _is_type(act_type):
+        raise ActSyntaxError(f"{act.type[:60]!r} is not an act type: use letters, digits, '_', '-' and '.'")
+    pairs = [_quote(slot) if value is None else f"{_quote(slot)}={_quote(value)}" for slot, value in act.pairs]
+    return f"{act_type}({', '.join(pairs)})"
+
+
+def _quote(name: str) -> str:
+    return name if _is_bare(name) and name.isprintable() and name[0] != "'" else json.dumps(name, ensure_ascii=False)
+
+
+def _unquote(text: str, pair: re.Match[str], group: int) -> str:
+    name = pair[group]
+    if name[0] != '"':
+        # People quote as Python does, too. Apostrophes inside a name stay.
+        return name[1:-1] if len(name) > 2 and name[0] == name[-1] == "'" and "'" not in name[1:-1] else name
+    try:
+        unquoted: str = json.loads(name, strict=False)
+        unquoted.encode()
+    except ValueError:
+        _fail(text, pair.start(group), "a quoted text with JSON's escapes")
+    return unquoted
+
+
+def _fail(text: str, at: int, expected: str) -> NoReturn:
+    shown = text if len(text) <= 80 else text[max(0, at - 30) : at + 50]
+    raise ActSyntaxError(f"cannot read the acts {shown!r} at character {at + 1}: expected {expected}")

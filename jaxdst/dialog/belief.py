@@ -1,0 +1,114 @@
+"""What a tracker believes after a turn."""
+
+import heapq
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from jaxdst.dialog.acts import DONTCARE, fold
+from jaxdst.dialog.ontology import Ontology
+
+_SMALLEST_SHARE = 1e-3
+
+
+class Goal(NamedTuple):
+    """A joint goal. The slots that it leaves out are unsaid."""
+
+    slots: Mapping[str, str]
+    probability: float
+
+
+class Belief(Struct, frozen=True, gc=False):
+    """Probabilities over what the user wants.
+
+    Attributes:
+        slots: Each slot's values with their probabilities.
+        requested: The probability that the user is asking for each slot.
+        method: The distribution over search methods.
+        unheard: The probability, for each slot, that the user gave a value which the tracker does not hold.
+            What `slots` and `unheard` leave of 1 is the probability that the slot has not been said.
+        partitions: The joint goals of a tracker whose slots are not independent, or None.
+        ontology: The domain, if the tracker was given one.
+    """
+
+    slots: Mapping[str, Mapping[str, float]]
+    requested: Mapping[str, float] = {}
+    method: Mapping[str, float] = {}
+    unheard: Mapping[str, float] = {}
+    partitions: tuple[Goal, ...] | None = None
+    ontology: Ontology | None = None
+
+    def unsaid(self, slot: str) -> float:
+        """The probability that the user has not given this slot."""
+        return max(0.0, 1.0 - sum(self.slots.get(slot, {}).values()) - self.unheard.get(slot, 0.0))
+
+    def ranked(self, slot: str) -> list[tuple[str | None, float]]:
+        """A slot's values from the likeliest down, with None for "not said"."""
+        return sorted([*self.slots.get(slot, {}).items(), (None, self.unsaid(slot))], key=lambda entry: -entry[1])
+
+    def top(self, slot: str) -> tuple[str | None, float]:
+        """A slot's likeliest value, None for "not said", and its probability."""
+        return self.ranked(slot)[0]
+
+    def joint(self, n: int = 5) -> list[Goal]:
+        """The `n` likeliest joint goals."""
+        if self.partitions is not None:
+            return sorted(self.partitions, key=lambda goal: -goal.probability)[:n]
+        best = [Goal({}, 1.0)]
+        for slot in self.slots:
+            options = [option for option in self.ranked(slot)[:n] if option[1] > 0.0]
+            extended = [(goal.probability * p, goal.slots, value) for goal in best for value, p in options]
+            best = [
+                Goal(slots if value is None else {**slots, slot: value}, p)
+                for p, slots, value in heapq.nlargest(n, extended, key=lambda entry: entry[0])
+            ]
+        return best
+
+    def to_dstc(self) -> dict[str, Any]:
+        """This belief as a turn of a DSTC2 track file, which holds only what the ontology does."""
+        turn = {
+            "goal-labels": {slot: listed for slot in self.slots if (listed := self._listed(slot))},
+            "method-label": self.method,
+            "requested-slots": self.requested,
+        }
+        if self.partitions is not None:
+            turn["goal-labels-joint"] = [  # type: ignore[assignment]
+                {"slots": slots, "score": p}
+                for slots, p in self.partitions
+                if slots and all(self._allows(slot, value) for slot, value in slots.items())
+            ]
+        return turn
+
+    def _listed(self, slot: str) -> dict[str, float]:
+        """The format reads all unlisted mass as "not said", so unheard mass has to be written on values."""
+        values = self.slots[slot]
+        listed = {value: p for value, p in values.items() if self._allows(slot, value)}
+        unheard = self.unheard.get(slot)
+        if not unheard:
+            return listed
+        domain = self.ontology.informable.get(slot, ()) if self.ontology else ()
+        if unheard >= _SMALLEST_SHARE * (len(domain) - len(listed)):
+            others = [value for value in domain if value not in listed]
+            if others:
+                return listed | dict.fromkeys(others, unheard / len(others))
+        share = unheard / (len(listed) + 1)
+        return {value: p + share for value, p in listed.items()}
+
+    def _allows(self, slot: str, value: str) -> bool:
+        return self.ontology is None or value == DONTCARE or self.ontology.allows(fold(slot), fold(value))
+
+    def __str__(self) -> str:
+        rows = {}
+        for slot in self.slots:
+            entries = [("(not said)" if value is None else value, p) for value, p in self.ranked(slot)]
+            rows[slot] = _likeliest([*entries, ("(not heard)", self.unheard.get(slot, 0.0))])
+        rows["(requested)"] = _likeliest(list(self.requested.items()))
+        rows["(method)"] = _likeliest(list(self.method.items()))
+        width = max(map(len, rows))
+        return "\n".join(f"{name:{width}}  {text}" for name, text in rows.items() if text) or "(nothing said)"
+
+
+def _likeliest(entries: list[tuple[str, float]]) -> str:
+    best = heapq.nlargest(4, entries, key=lambda entry: entry[1])
+    return ", ".join(f"{name} {p:.2f}" for name, p in best if p >= 0.005)

@@ -1,0 +1,83 @@
+"""A domain's slots and values, and how it spells them."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+import msgspec
+
+from jaxdst.dialog.acts import DONTCARE, fold
+from jaxdst.errors import JaxdstError
+from jaxdst.limits import MAX_SLOTS
+
+METHODS = ("none", "byconstraints", "byname", "finished", "byalternatives")
+
+
+class _Document(msgspec.Struct):
+    informable: dict[str, list[str | int | float]]
+    requestable: list[str] = []
+    method: list[str] = []
+
+
+class Ontology:
+    """The slots that make up a goal, with their values (none listed: any), the requestable slots and the methods.
+
+    `slots`, `values` and `requests` map each folded name (see `fold`) to the ontology's spelling, in its order.
+    """
+
+    def __init__(
+        self, informable: Mapping[str, Iterable[str]], requestable: Iterable[str] = (), methods: Iterable[str] = ()
+    ) -> None:
+        self.slots = _spellings(informable, "slots")
+        self.values = {fold(slot): _spellings(values, f"values of {slot}") for slot, values in informable.items()}
+        self.requests = _spellings(requestable, "requestable slots")
+        self.methods = tuple(_spellings(methods, "methods").values())
+        if not self.slots:
+            raise JaxdstError("the ontology has no informable slot")
+        if max(len(self.slots), len(self.requests)) > MAX_SLOTS:
+            raise JaxdstError(f"the ontology has more slots than the limit of {MAX_SLOTS}")
+        self.informable = {self.slots[slot]: tuple(values.values()) for slot, values in self.values.items()}
+        self.requestable = tuple(self.requests.values())
+
+    @classmethod
+    def from_dict(cls, document: Mapping[str, Any]) -> Self:
+        """Reads DSTC2's form (`informable`, `requestable`, `method`), or a bare map from slots to values."""
+        try:
+            parsed = msgspec.convert(document if "informable" in document else {"informable": document}, _Document)
+        except msgspec.ValidationError as error:
+            raise JaxdstError(f"not an ontology: {error}") from error
+        informable = {slot: [value_text(value) for value in values] for slot, values in parsed.informable.items()}
+        return cls(informable, parsed.requestable, parsed.method)
+
+    def to_dict(self) -> dict[str, Any]:
+        informable = {slot: list(values) for slot, values in self.informable.items()}
+        return {"informable": informable, "requestable": list(self.requestable), "method": list(self.methods)}
+
+    def allows(self, slot: str, value: str) -> bool:
+        """Whether a track file may hold this value of a slot of the ontology. Both are folded."""
+        values = self.values[slot]
+        return value in values or value == DONTCARE or not values
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Ontology) and self.to_dict() == other.to_dict()
+
+    def __hash__(self) -> int:
+        return hash(tuple(self.slots))
+
+    def __repr__(self) -> str:
+        return f"Ontology(slots={list(self.informable)}, requestable={list(self.requestable)})"
+
+
+def value_text(value: str | float) -> str:
+    """A value that a file gives as a number, as text: 7 and 7.0 are both "7"."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _spellings(names: Iterable[str], kind: str) -> dict[str, str]:
+    if isinstance(names, str):
+        raise JaxdstError(f"the ontology's {kind} must be a list, not the text {names!r}")
+    spellings: dict[str, str] = {}
+    for name in map(value_text, names):
+        spellings.setdefault(fold(name), name)
+    if "" in spellings:
+        raise JaxdstError(f"one of the ontology's {kind} is empty")
+    return spellings

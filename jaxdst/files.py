@@ -1,0 +1,56 @@
+"""Writing files whole or not at all, and the per-user cache folder."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from jaxdst.errors import JaxdstError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
+    """Yields a file that replaces `path` only if the block ends normally."""
+    target = Path(path)
+    if target.is_char_device() or target.is_fifo():  # /dev/stdout and pipes can be written to, not replaced
+        with target.open("wb") as stream:
+            yield stream
+        return
+    draft, file = _open_draft(target)
+    try:
+        with file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target.resolve())
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def check_writable(path: PathLike) -> None:
+    """Fails now if `atomic_write(path)` would fail after long work."""
+    draft, file = _open_draft(Path(path))
+    file.close()
+    draft.unlink()
+
+
+def _open_draft(target: Path) -> tuple[Path, BinaryIO]:
+    if target.is_dir():
+        raise JaxdstError(f"{target}: cannot be written: it is a folder")
+    draft = target.resolve().with_name(f".jaxdst-{os.urandom(6).hex()}.tmp")
+    try:
+        return draft, draft.open("xb")
+    except OSError as error:
+        raise JaxdstError(f"{target}: cannot be written: {error.strerror}") from error
+
+
+def cache_folder() -> Path:
+    """Holds downloaded corpora and compiled programs. `JAXDST_CACHE` moves it."""
+    import platformdirs
+
+    return Path(os.environ.get("JAXDST_CACHE") or platformdirs.user_cache_dir("jaxdst"))

@@ -1,0 +1,10 @@
+"""Sizes past which input is refused. All sit far above real use; docs/limits.md lists them."""
+
+MAX_ACT_CHARACTERS = 10_000
+MAX_HYPOTHESES = 1_000
+MAX_TURNS = 100_000
+MAX_SLOTS = 256
+MAX_DIALOG_BYTES = 64 << 20
+MAX_MODEL_BYTES = 256 << 20
+MAX_TRACK_FILE_BYTES = 4 << 30
+MAX_ARCHIVE_BYTES = 4 << 30

@@ -1,0 +1,125 @@
+"""The interface that every tracker, learned or not, gives a live system."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+from jaxdst.dialog.acts import fold
+from jaxdst.dialog.belief import Belief
+from jaxdst.dialog.ontology import Ontology, value_text
+from jaxdst.dialog.turns import Dialog, Turn
+from jaxdst.errors import JaxdstError
+from jaxdst.limits import MAX_DIALOG_BYTES
+
+STATE_FORMAT = 1
+DEFAULT_MAX_SLOTS = 16
+
+
+class State(msgspec.Struct, frozen=True, gc=False):
+    """One conversation so far. Immutable. `owner` names the model and the slots that it belongs to."""
+
+    owner: str
+
+
+class _Saved(msgspec.Struct):
+    format: int
+    owner: str
+    state: msgspec.Raw
+
+
+StateT = TypeVar("StateT", bound=State)
+
+
+class Tracker(ABC, Generic[StateT]):
+    """Holds no conversation itself, so one tracker serves any number of them, from any thread.
+
+    Attributes:
+        ontology: The slots to track, or None to take them from the turns.
+        max_slots: Without an ontology, how many goal slots (and as many requested slots) a conversation may use.
+        uses_asr: Whether the tracker reads `Turn.asr`.
+    """
+
+    uses_asr = False
+    _state_type: type[StateT]
+
+    def __init__(self, name: str, ontology: Ontology | None, max_slots: int) -> None:
+        self.ontology = ontology
+        self.max_slots = max_slots
+        slots = [list(ontology.slots), list(ontology.requests)] if ontology else max_slots
+        self._owner = f"{name} {msgspec.json.encode(slots).decode()}"
+
+    @abstractmethod
+    def init(self) -> StateT:
+        """The state before the first turn."""
+
+    def step(self, state: StateT, turn: Turn | Mapping[str, Any]) -> tuple[StateT, Belief]:
+        """Takes in one turn: a `Turn`, or a turn of a DSTC2 log."""
+        self._check_owner(state)
+        if not isinstance(turn, Turn):
+            from jaxdst.corpora.dstc2 import turn_from_log
+
+            turn = turn_from_log(turn, asr=self.uses_asr)
+        return self._step(self.init() if turn.restart else state, turn)
+
+    def set(self, state: StateT, slot: str, value: str) -> tuple[StateT, Belief]:
+        """Makes one slot certain, as after a button press. Later turns can still change it."""
+        if not isinstance(value, str | int | float) or not value_text(value).strip():
+            raise JaxdstError(f"cannot set {slot!r} to {value!r}: a value is a text that is not empty")
+        self._check_slot(state, slot)
+        return self._assign(state, slot, value_text(value))
+
+    def clear(self, state: StateT, slot: str) -> tuple[StateT, Belief]:
+        """Makes one slot unsaid again."""
+        self._check_slot(state, slot)
+        return self._assign(state, slot, None)
+
+    def track(self, dialogs: Iterable[Dialog]) -> Iterator[Sequence[Belief]]:
+        """Each dialog's beliefs, one a turn, as `step` would give them. Dialogs are read as they are needed."""
+        for dialog in dialogs:
+            state, beliefs = self.init(), []
+            for index, turn in enumerate(dialog.turns):
+                try:
+                    state, belief = self._step(self.init() if turn.restart else state, turn)
+                except JaxdstError as error:
+                    raise JaxdstError(f"dialog {dialog.id}, turn {index}: {error}") from error
+                beliefs.append(belief)
+            yield beliefs
+
+    def save_state(self, state: StateT) -> bytes:
+        """The state as JSON, for `restore_state` in this or another process."""
+        self._check_owner(state)
+        return msgspec.json.encode(_Saved(STATE_FORMAT, state.owner, msgspec.Raw(msgspec.json.encode(state))))
+
+    def restore_state(self, saved: bytes | str) -> StateT:
+        """Reads what `save_state` wrote under the same model and slots."""
+        if len(saved) > MAX_DIALOG_BYTES:
+            raise JaxdstError(f"a saved state of {len(saved):,} bytes is over the limit of {MAX_DIALOG_BYTES:,}")
+        try:
+            envelope = msgspec.json.decode(saved, type=_Saved)
+            if envelope.format > STATE_FORMAT:
+                raise JaxdstError(f"the saved state has format {envelope.format}; upgrade jaxdst to read it")
+            self._check_owner(State(envelope.owner))
+            return msgspec.json.decode(envelope.state, type=self._state_type)
+        except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
+            raise JaxdstError(f"the saved state is damaged: {error}") from error
+
+    @abstractmethod
+    def _step(self, state: StateT, turn: Turn) -> tuple[StateT, Belief]: ...
+
+    @abstractmethod
+    def _assign(self, state: StateT, slot: str, value: str | None) -> tuple[StateT, Belief]: ...
+
+    def _check_owner(self, state: State) -> None:
+        if not isinstance(state, State):
+            raise JaxdstError(f"expected a state from init() or step(), not {type(state).__name__}")
+        if state.owner != self._owner:
+            raise JaxdstError("the state belongs to another model, or to the same model loaded with other slots")
+
+    def _check_slot(self, state: State, slot: str) -> None:
+        self._check_owner(state)
+        if not isinstance(slot, str) or not slot.strip():
+            raise JaxdstError(f"{slot!r} is not a slot name")
+        if self.ontology and fold(slot) not in self.ontology.slots:
+            raise JaxdstError(f"{slot!r} is not one of the tracker's slots: {', '.join(self.ontology.informable)}")
