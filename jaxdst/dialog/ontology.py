@@ -13,7 +13,7 @@ METHODS = ("none", "byconstraints", "byname", "finished", "byalternatives")
 
 
 class _Document(msgspec.Struct):
-    informable: dict[str, list[str | int | float]]
+    informable: dict[str, list[str | int | float | bool]]
     requestable: list[str] = []
     method: list[str] = []
 
@@ -68,7 +68,9 @@ class Ontology:
 
 
 def value_text(value: str | float) -> str:
-    """A value that a file gives as a number, as text: 7 and 7.0 are both "7"."""
+    """A value that a file gives as a number, as text: 7 and 7.0 are both "7". JSON's true is "true"."""
+    if isinstance(value, bool):
+        return str(value).lower()
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 

@@ -1,0 +1,78 @@
+"""A dataset's dialogs, from wherever they are kept."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Literal, Self
+
+from jaxdst.corpora.datasets import find_dataset, find_ontology
+from jaxdst.corpora.ontology_file import read_ontology
+from jaxdst.corpora.plain import read_header, read_plain
+from jaxdst.dialog.ontology import Ontology
+from jaxdst.dialog.turns import Dialog
+from jaxdst.errors import JaxdstError
+from jaxdst.files import PathLike
+
+Kind = Literal["dstc1", "dstc2", "plain"]
+
+
+class Corpus:
+    """Dialogs that can be gone through any number of times. Iterating gives them with labels and ASR.
+
+    Attributes:
+        name: The dataset's name, or a plain file's name without its suffix.
+        kind: Whose track file and scorer apply. DSTC3 has DSTC2's.
+        ontology: The domain, if one was given or found.
+    """
+
+    def __init__(
+        self, name: str, kind: Kind, ontology: Ontology | None, source: Callable[[bool, bool], Iterator[Dialog]]
+    ) -> None:
+        self.name, self.kind, self.ontology = name, kind, ontology
+        self._source = source
+
+    @classmethod
+    def of(cls, dialogs: Iterable[Dialog], ontology: Ontology | None = None, name: str = "dialogs") -> Self:
+        """Dialogs held in memory. They keep whatever labels and ASR they have."""
+        held = tuple(dialogs)
+        return cls(name, "plain", ontology, lambda labels, asr: iter(held))
+
+    def dialogs(self, labels: bool = False, asr: bool = False) -> Iterator[Dialog]:
+        """Reads each dialog when it is reached. Labels and the recogniser's words are read only on request."""
+        return self._source(labels, asr)
+
+    def __iter__(self) -> Iterator[Dialog]:
+        return self.dialogs(labels=True, asr=True)
+
+    def __repr__(self) -> str:
+        return f"Corpus(name={self.name!r}, kind={self.kind!r}, ontology={self.ontology!r})"
+
+
+def read(
+    dataset: PathLike, dataroot: PathLike | Sequence[PathLike] = (), ontology: Ontology | PathLike | None = None
+) -> Corpus:
+    """Opens a dataset.
+
+    Args:
+        dataset: A DSTC dataset's name, such as `dstc2_dev` or `train3.half1`, or the path of a plain file.
+        dataroot: Where to look for a name: unpacked archives, their `data` folders or the archives themselves.
+            By default, the download cache.
+        ontology: An ontology, or its file, to use in place of the dataset's own.
+    """
+    if ontology is not None and not isinstance(ontology, Ontology):
+        ontology = read_ontology(ontology)
+    if _is_path(dataset):
+        path = Path(dataset).expanduser()
+        if os.path.exists(path) and not path.is_file():  # noqa: PTH110
+            raise JaxdstError(f"{path}: a dataset is a name or a regular file; a folder of DSTC calls is a dataroot")
+        return Corpus(path.stem, "plain", ontology or read_header(path), partial(read_plain, path))
+    dataroots = [dataroot] if isinstance(dataroot, str | os.PathLike) else list(dataroot)
+    found = find_dataset(str(dataset).strip(), dataroots)
+    return Corpus(found.name, found.layout.kind, ontology or find_ontology(found, dataroots), found.dialogs)
+
+
+def _is_path(dataset: PathLike) -> bool:
+    if not isinstance(dataset, str):
+        return True
+    return "/" in dataset or dataset.endswith((".jsonl", ".json")) or os.path.isfile(dataset)  # noqa: PTH113

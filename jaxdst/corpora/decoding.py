@@ -1,0 +1,74 @@
+"""Typed JSON decoding whose errors name the turn and the cause."""
+
+import re
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+import msgspec
+
+from jaxdst.errors import JaxdstError
+from jaxdst.limits import MAX_DIALOG_BYTES, MAX_TURNS
+
+T = TypeVar("T")
+Result = TypeVar("Result")
+Scalar = str | int | float | bool
+
+_STRING_OR_NON_FINITE = rb'("(?:[^"\\]|\\.)*+"?)|NaN|Infinity'
+_AT_TURN = r" - at `\$\.turns\[(\d+)\]\.?([^`]*)`$"
+
+
+def decode(data: bytes, decoder: "msgspec.json.Decoder[T]") -> T:
+    """Reads UTF-8 JSON, with or without a byte-order mark."""
+    try:
+        try:
+            return decoder.decode(data.removeprefix(BOM_UTF8))
+        except msgspec.DecodeError:
+            if b"NaN" not in data and b"Infinity" not in data:
+                raise
+            # Python writes these words, which JSON lacks. As overflowing numbers they are reported with their place.
+            numbers = re.sub(_STRING_OR_NON_FINITE, lambda match: match[1] or b"1e999", data)
+            return decoder.decode(numbers.removeprefix(BOM_UTF8))
+    except msgspec.ValidationError as error:
+        raise JaxdstError(_turn_first(str(error))) from error
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise JaxdstError(f"not valid UTF-8 JSON: {error}") from error
+    except RecursionError:
+        raise JaxdstError("the JSON is nested more deeply than the limit") from None
+
+
+def each_turn(convert: Callable[[T], Result], turns: Iterable[T]) -> tuple[Result, ...]:
+    """Converts a dialog's turns, naming the one that fails."""
+    results: list[Result] = []
+    try:
+        for turn in turns:
+            results.append(convert(turn))
+    except JaxdstError as error:
+        raise JaxdstError(f"turn {len(results)}: {error}") from error
+    return tuple(results)
+
+
+def located(file: str, dialog_id: str, error: JaxdstError) -> JaxdstError:
+    """`error` with its file and dialog in front, on one line whatever they hold."""
+    message = f"{file}: dialog {dialog_id:.100}{', ' if str(error).startswith('turn ') else ': '}{error}"
+    return JaxdstError("".join([char if char.isprintable() else ascii(char)[1:-1] for char in message]))
+
+
+def check_turn_count(count: int) -> None:
+    if count > MAX_TURNS:
+        raise JaxdstError(f"{count:,} turns are over the limit of {MAX_TURNS:,} a dialog")
+
+
+def check_size(size: int) -> None:
+    if size > MAX_DIALOG_BYTES:
+        raise JaxdstError(f"its size is over the limit of {MAX_DIALOG_BYTES:,} bytes")
+
+
+def _turn_first(message: str) -> str:
+    message = message.replace(
+        "Number out of range", "a number is NaN or infinite; if these are log scores, give their exponentials"
+    )
+    place = re.search(_AT_TURN, message)
+    if not place:
+        return message
+    return f"turn {place[1]}: {message[: place.start()]}" + (f" - at `{place[2]}`" if place[2] else "")

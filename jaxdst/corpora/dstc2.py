@@ -1,0 +1,113 @@
+"""The logs and labels of DSTC2 and DSTC3. Only what a live system has is declared, so `input.batch` is never read."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any, Generic, TypeVar
+
+import msgspec
+from msgspec import Raw
+
+from jaxdst.corpora.decoding import Scalar
+from jaxdst.corpora.logs import Acts, Call, LogAct, Numbered, Output, Record, SluHypothesis, remembering
+from jaxdst.dialog.acts import Act, fold, format_acts
+from jaxdst.dialog.ontology import value_text
+from jaxdst.dialog.turns import Label, NBest, Turn
+from jaxdst.errors import JaxdstError
+
+Words = TypeVar("Words")
+
+
+class _AsrHypothesis(Record):
+    asr_hyp: str
+    score: float
+
+
+class _Live(Record, Generic[Acts, Words]):
+    slu_hyps: list[SluHypothesis[Acts]]
+    asr_hyps: Words = ()  # type: ignore[assignment]
+
+
+class _Input(Record, Generic[Acts, Words]):
+    live: _Live[Acts, Words]
+
+
+class _Logged(Numbered, Generic[Acts, Words]):
+    input: _Input[Acts, Words]
+    output: Output[Acts] | None = None
+
+
+class _Semantics(Record):
+    json: Raw
+
+
+class _Labelled(Numbered):
+    goal_labels: dict[str, Scalar]
+    method_label: str | None = None
+    requested_slots: tuple[str, ...] | None = None
+    semantics: _Semantics | None = None
+
+
+_WITH_WORDS = _Logged[Any, list[_AsrHypothesis]]
+_WITHOUT_WORDS = _Logged[Any, Any]
+
+
+class Dstc2Reader:
+    def __init__(self, asr: bool) -> None:
+        self._asr = asr
+        self.log: msgspec.json.Decoder[Call[Any]] = msgspec.json.Decoder(
+            Call[_Logged[Raw, list[_AsrHypothesis]]] if asr else Call[_Logged[Raw, Raw]]
+        )
+        self.label: msgspec.json.Decoder[Call[Any]] = msgspec.json.Decoder(Call[_Labelled])
+
+    def turn(self, logged: _Logged[Any, Any]) -> Turn:
+        return _turn(logged, self._asr)
+
+    def labeller(self) -> Callable[[tuple[Any, _Labelled]], Label]:
+        return lambda turns: _label(turns[1])
+
+
+def turn_from_log(turn: Mapping[str, Any], asr: bool) -> Turn:
+    """One entry of a DSTC2 log's `turns`. The recogniser's words are read only with `asr`."""
+    try:
+        return _turn(msgspec.convert(turn, _WITH_WORDS if asr else _WITHOUT_WORDS), asr)
+    except (msgspec.ValidationError, TypeError, RecursionError, UnicodeError) as error:
+        raise JaxdstError(f"expected a Turn, or a turn of a DSTC2 log: {error}") from error
+
+
+def _turn(logged: _Logged[Any, Any], asr: bool) -> Turn:
+    live = logged.input.live
+    return Turn(
+        _act_string(logged.output and logged.output.dialog_acts),
+        [(_act_string(hypothesis.slu_hyp), hypothesis.score) for hypothesis in live.slu_hyps],
+        _softmax(live.asr_hyps) if asr and live.asr_hyps else (),
+    )
+
+
+def _softmax(hypotheses: list[_AsrHypothesis]) -> NBest:
+    scores = [hypothesis.score for hypothesis in hypotheses]
+    best = max(scores)
+    weights = [math.exp(score - best) for score in scores]
+    total = math.fsum(weights)
+    return [(hypothesis.asr_hyp, weight / total) for hypothesis, weight in zip(hypotheses, weights, strict=True)]
+
+
+def _label(labelled: _Labelled) -> Label:
+    return Label(
+        {slot: (value_text(value),) for slot, value in labelled.goal_labels.items()},
+        labelled.requested_slots,
+        labelled.method_label,
+        _act_string(labelled.semantics.json) if labelled.semantics else None,
+    )
+
+
+@remembering
+def _act_string(acts: list[LogAct]) -> str:
+    return format_acts(map(_act, acts))
+
+
+def _act(logged: LogAct) -> Act:
+    act_type = fold(logged.act)
+    pairs = [(slot, None if value is None else value_text(value)) for slot, value in logged.slots]
+    if act_type == "request":
+        pairs = [(value, None) if value and fold(slot) == "slot" else (slot, value) for slot, value in pairs]
+    return Act(act_type, tuple(pairs))

@@ -1,0 +1,170 @@
+"""The plain format: JSON Lines, one dialog a line, after an optional line that holds the ontology."""
+
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from jaxdst.corpora.decoding import Scalar, check_size, check_turn_count, decode, each_turn, located
+from jaxdst.dialog.acts import parse_acts
+from jaxdst.dialog.ontology import Ontology, value_text
+from jaxdst.dialog.turns import Dialog, Label, Turn
+from jaxdst.errors import JaxdstError
+from jaxdst.files import PathLike, atomic_write
+from jaxdst.limits import MAX_DIALOG_BYTES
+
+_ESSENTIAL_KEYS = ("user", "system", "goal")
+
+
+class PlainTurn(Struct, omit_defaults=True, gc=False):
+    """One turn as it is written. It has a label if it has a `goal`."""
+
+    system: str | None = None
+    user: str | tuple[tuple[str, float], ...] | None = None
+    asr: str | tuple[tuple[str, float], ...] | None = None
+    restart: bool | None = None
+    goal: dict[str, Scalar | tuple[Scalar, ...] | None] | None = None
+    requested: str | tuple[str, ...] | None = None
+    method: str | None = None
+    acts: str | None = None
+    judged: tuple[str, ...] | None = None
+    mentioned: tuple[str, ...] | None = None
+
+    def to_turn(self, asr: bool = True) -> Turn:
+        words = self.asr if asr and self.asr else ()
+        return Turn(self.system or "", self.user or (), words, bool(self.restart))  # type: ignore[arg-type]
+
+    def to_label(self) -> Label | None:
+        if self.goal is None:
+            if self.requested or self.method:
+                raise JaxdstError('it has "requested" or "method" but no "goal"; write "goal": {} if no slot is said')
+            return None
+        parse_acts(self.acts or "")
+        return Label(
+            {slot: values for slot, written in self.goal.items() if (values := _texts(written))},
+            None if self.requested is None else _texts(self.requested),
+            self.method or None,
+            self.acts,
+            None if self.judged is None else frozenset(self.judged),
+            None if self.mentioned is None else frozenset(self.mentioned),
+        )
+
+
+class _Outline(Struct):
+    """A line's keys. It is read first, so that an error in a turn can name the dialog."""
+
+    id: str | int | float | None = None
+    turns: list[Raw] | None = None
+    ontology: dict[str, Any] | None = None
+
+
+class _Line(Struct):
+    turns: list[PlainTurn]
+
+
+class _Keys(Struct):
+    turns: list[dict[str, Raw]]
+
+
+_OUTLINE, _LINE, _KEYS = msgspec.json.Decoder(_Outline), msgspec.json.Decoder(_Line), msgspec.json.Decoder(_Keys)
+_KNOWN_KEYS = frozenset(PlainTurn.__struct_fields__)
+
+
+def read_header(path: PathLike) -> Ontology | None:
+    """The ontology on the file's first line, if there is one."""
+    for _, _, outline in _lines(path):
+        try:
+            return None if outline.ontology is None else Ontology.from_dict(outline.ontology)
+        except JaxdstError as error:
+            raise JaxdstError(f"{path}: {error}") from error
+    return None
+
+
+def read_plain(path: PathLike, labels: bool, asr: bool) -> Iterator[Dialog]:
+    """Reads one line at a time. A dialog without an id gets its position, from 1."""
+    count, header = 0, None
+    for index, (number, line, outline) in enumerate(_lines(path)):
+        if index == 0:
+            header = outline.ontology
+        if outline.ontology not in (None, header):  # Files that were joined end to end repeat their first line.
+            raise JaxdstError(f"{path}, line {number}: a file has one ontology, on its first line")
+        if outline.turns is None:
+            if outline.ontology is None:
+                raise JaxdstError(f'{path}, line {number}: a line must hold a dialog\'s "turns", or the "ontology"')
+            continue
+        count += 1
+        dialog_id = value_text(count if outline.id is None else outline.id)
+        try:
+            check_turn_count(len(outline.turns))
+            dialog = _dialog(dialog_id, line, labels, asr)
+        except JaxdstError as error:
+            raise located(f"{path}, line {number}", dialog_id, error) from error
+        yield dialog
+
+
+def write_plain(path: PathLike, dialogs: Iterable[Dialog], ontology: Ontology | None = None) -> None:
+    """Writes one dialog at a time. The file appears only when it is whole."""
+    with atomic_write(path) as file:
+        if ontology is not None:
+            file.write(msgspec.json.encode({"ontology": ontology.to_dict()}) + b"\n")
+        for dialog in dialogs:
+            turns = list(map(_written, dialog.turns, dialog.labels or [None] * len(dialog.turns)))
+            file.write(msgspec.json.encode({"id": dialog.id, "turns": turns}) + b"\n")
+
+
+def check_turn_keys(keys: Iterable[str]) -> None:
+    """Unknown keys are ignored, unless one may stand for an essential key that the turn lacks."""
+    given = set(keys)
+    unknown = sorted(given - _KNOWN_KEYS)
+    if not unknown:
+        return
+    from difflib import get_close_matches
+
+    for key in unknown:
+        name = key[:40].strip().lower()
+        for meant in [name] if name in _KNOWN_KEYS else get_close_matches(name, _ESSENTIAL_KEYS, cutoff=0.75):
+            if meant not in given:
+                raise JaxdstError(f'it has the key {key!r:.40} but no "{meant}"; rename it, or add "{meant}": null')
+    if given.isdisjoint(("user", "asr")):
+        raise JaxdstError(f'it has the key {unknown[0]!r:.40} but no "user"; write "user": [] if nothing was heard')
+
+
+def _lines(path: PathLike) -> Iterator[tuple[int, bytes, _Outline]]:
+    number = 0
+    try:
+        with Path(path).open("rb") as file:
+            for number, line in enumerate(iter(partial(file.readline, MAX_DIALOG_BYTES + 1), b""), 1):
+                check_size(len(line))
+                if line.removeprefix(BOM_UTF8).strip():
+                    yield number, line, decode(line, _OUTLINE)
+    except OSError as error:
+        raise JaxdstError(f"{path}: cannot be read: {error.strerror}") from error
+    except JaxdstError as error:
+        raise JaxdstError(f"{path}, line {number}: {error} (each line must be one whole JSON object)") from error
+
+
+def _dialog(dialog_id: str, line: bytes, labels: bool, asr: bool) -> Dialog:
+    written = decode(line, _LINE).turns
+    each_turn(check_turn_keys, decode(line, _KEYS).turns)
+    turns = each_turn(lambda turn: turn.to_turn(asr), written)
+    truth = each_turn(PlainTurn.to_label, written) if labels else None
+    return Dialog(dialog_id, turns, None if truth and not any(truth) else truth)
+
+
+def _texts(written: Scalar | tuple[Scalar, ...] | None) -> tuple[str, ...]:
+    values = written if isinstance(written, tuple) else () if written is None else (written,)
+    return tuple([text for text in map(value_text, values) if text.strip()])
+
+
+def _written(turn: Turn, label: Label | None) -> PlainTurn:
+    written = PlainTurn(turn.system, tuple(turn.user), tuple(turn.asr) or None, turn.restart or None)
+    if label is not None:
+        written.goal = {slot: values[0] if len(values) == 1 else values for slot, values in label.goal.items()}
+        written.requested, written.method, written.acts = label.requested, label.method, label.acts
+        written.judged = None if label.judged is None else tuple(sorted(label.judged))
+        written.mentioned = None if label.mentioned is None else tuple(sorted(label.mentioned))
+    return written

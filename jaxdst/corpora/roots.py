@@ -1,0 +1,104 @@
+"""The places that hold DSTC files: unpacked folders and archives. Names inside a root use forward slashes."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple, Protocol
+
+from jaxdst.corpora.decoding import check_size
+from jaxdst.errors import JaxdstError
+from jaxdst.files import PathLike, cache_folder
+
+
+class Layout(NamedTuple):
+    """Where a challenge keeps its dataset lists and each call's two files."""
+
+    kind: Literal["dstc1", "dstc2"]
+    config: str
+    list_suffix: str
+    calls: str
+    log: str
+    label: str
+
+
+DSTC2 = Layout("dstc2", "scripts/config/", ".flist", "data/", "log.json", "label.json")
+DSTC1 = Layout("dstc1", "config/", ".sessions", "", "dstc.log.json", "dstc.labels.json")
+LAYOUTS = (DSTC2, DSTC1)
+
+
+class Root(Protocol):
+    path: Path
+
+    def names(self, folder: str) -> list[str]:
+        """The files directly in `folder`, which ends with a slash."""
+
+    def read(self, name: str) -> bytes | None:
+        """A file's content, or None if there is no such file."""
+
+
+class Folder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def names(self, folder: str) -> list[str]:
+        return sorted(file.name for file in (self.path / folder).glob("*"))
+
+    def read(self, name: str) -> bytes | None:
+        path = self.path / name
+        try:
+            if not path.is_file():
+                return None
+            with path.open("rb", buffering=0) as file:
+                check_size(os.fstat(file.fileno()).st_size)
+                return file.read()
+        except OSError as error:
+            raise JaxdstError(f"cannot be read: {error.strerror}") from error
+
+
+def downloads_folder() -> Path:
+    return cache_folder() / "corpora"
+
+
+def open_roots(dataroots: Sequence[PathLike]) -> Iterator[Root]:
+    """The roots under the given paths, or the downloaded ones. An archive is read only once it is reached."""
+    paths = [Path(dataroot).expanduser() for dataroot in dataroots]
+    try:
+        places = [place for path in paths for place in _places(path)] if paths else _inside(downloads_folder())
+    except OSError as error:
+        raise JaxdstError(f"{error.filename}: cannot be read: {error.strerror}") from error
+    for place in places:
+        if place.is_dir():
+            yield Folder(place)
+        else:
+            from jaxdst.corpora.archive import open_archive
+
+            yield open_archive(place)
+
+
+def stays_inside(name: str) -> bool:
+    """Whether a relative name, on any system, cannot leave the folder that it is joined to."""
+    return not re.search(r"^[/\\]|^\w:|(?:^|[/\\])\.\.(?:[/\\]|$)|\0", name)
+
+
+def _places(path: Path) -> list[Path]:
+    if not path.exists():
+        raise JaxdstError(f"the dataroot {path} does not exist")
+    if path.is_file() or _is_unpacked(path):
+        return [path]
+    if inside := _inside(path):
+        return inside
+    for parent in (Path(os.path.normpath(path.absolute())).parent, path.resolve().parent):
+        if _is_unpacked(parent):
+            return [parent]
+    raise JaxdstError(f"the dataroot {path} holds no DSTC corpus: no scripts/config/*.flist, and no config/*.sessions")
+
+
+def _inside(path: Path) -> list[Path]:
+    """The corpora side by side in one folder, unpacked ones first."""
+    unpacked = [child for child in sorted(path.glob("[!.]*")) if _is_unpacked(child)]
+    return unpacked + sorted(path.glob("dstc*.tar.gz"))
+
+
+def _is_unpacked(path: Path) -> bool:
+    return any(any((path / layout.config).glob(f"*{layout.list_suffix}")) for layout in LAYOUTS)
