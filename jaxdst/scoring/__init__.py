@@ -1,0 +1,1 @@
+"""Track files, and the official scores of both challenges."""

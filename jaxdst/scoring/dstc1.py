@@ -1,0 +1,123 @@
+"""The DSTC1 scorer. Values are compared as written, case included."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from typing import ClassVar
+
+import numpy as np
+
+from jaxdst.corpora.dstc1_values import GROUPS
+from jaxdst.dialog.turns import Dialog, Label
+from jaxdst.errors import JaxdstError
+from jaxdst.scoring.cases import Cases, pool, select
+from jaxdst.scoring.confidence import ROC_STATS, Confidences, Roc, roc_at
+from jaxdst.scoring.dstc1_format import JOINT, Hypothesis, TrackedTurn, grouped
+from jaxdst.scoring.ranking import REST, Lists
+from jaxdst.scoring.scores import Scores
+
+SCORER_VERSION = "1.7"
+"""The version of the official scorer whose figures these are."""
+_RIGHT, _WRONG = 1, 2
+_LISTS = (*sorted(GROUPS), JOINT)
+
+
+class Dstc1Scores(Scores):
+    stats = tuple(sorted(("accuracy", "avgp", "hypcount", "l2", "mrr", "nonempty", *ROC_STATS)))
+    _aliases: ClassVar = {"goal.joint": JOINT, "goal.all": "all", "acc": "accuracy"}
+
+    def __init__(
+        self,
+        dataset: str,
+        paired: Iterable[tuple[Dialog, list[TrackedTurn]]],
+        source: str,
+        wall_time: float | None,
+        rocbins: int,
+    ) -> None:
+        self._rocbins = rocbins
+        self.slots = {group: group for group in GROUPS}
+        self.headline = {"joint": JOINT, "all": "all"}
+        lists = {name: Lists() for name in _LISTS}
+        labels: list[Label] = []
+        ends: list[bool] = []
+        dialog_ids, lengths = [], []
+        negative_at, any_positive = None, False
+        for dialog, tracked in paired:
+            dialog_ids.append(dialog.id)
+            lengths.append(len(tracked))
+            for index, turn in enumerate(tracked):
+                if (label := dialog.labels[index] if dialog.labels else None) is None:
+                    raise JaxdstError(
+                        f"{dataset}: dialog {dialog.id}, turn {index}: there is no label to score against"
+                    )
+                for name, listed in turn.items():
+                    if listed and listed.hyps:
+                        ordered = sorted(listed.hyps, key=lambda hypothesis: -hypothesis.score)
+                        verdicts = [_RIGHT if _is_right(hyp, name, label.goal) else _WRONG for hyp in ordered]
+                        lists[name].add(len(labels), verdicts, [max(0.0, hyp.score) for hyp in ordered])
+                        any_positive |= ordered[0].score > 0.0
+                        if ordered[-1].score < 0.0 and negative_at is None:
+                            negative_at = f"{source}: dialog {dialog.id}, turn {index}"
+                labels.append(label)
+                ends.append(index + 1 == len(tracked) or dialog.turns[index + 1].restart)
+        if negative_at and not any_positive:
+            raise JaxdstError(
+                f"{negative_at}: a score is negative and none is positive; if these are log scores, give their exponentials"
+            )
+        super().__init__(dataset, dialog_ids, lengths, wall_time)
+        self._parts = {name: _judge(name, lists[name], labels, ends) for name in _LISTS}
+
+    def _keys(self) -> list[tuple[str, int, str]]:
+        return [(name, schedule, "a") for name in (*_LISTS, "all") for schedule in (1, 2, 3)]
+
+    def _cases(self, component: str, schedule: int, scheme: str) -> Cases:
+        parts = [self._parts[name] for name in (GROUPS if component == "all" else [component])]
+        return pool([select(part, part[f"schedule{schedule}"]) for part in parts])
+
+    def _roc(self, cases: Confidences) -> Roc:
+        """Evenly spaced thresholds from the lowest score to the highest, where everything is rejected."""
+        rising = cases.score[::-1]
+        thresholds = np.linspace(rising[0], rising[-1], self._rocbins)[:-1] if len(rising) else []
+        return roc_at(cases, np.append(len(rising) - np.searchsorted(rising, thresholds), 0))
+
+    def _csv_lines(self) -> Iterator[str]:
+        for row in self.rows():
+            yield f"{row.component},schedule{row.schedule},{row.stat},{row.cases},{self._number(row.value)}"
+        basics = self._basics() | {"scorer_version": SCORER_VERSION}
+        yield from (f"basic,,{name},,{value}" for name, value in basics.items())
+
+    def _number(self, value: float) -> str:
+        return "None" if math.isnan(value) else str(float(f"{value:.12g}"))
+
+
+def _is_right(hypothesis: Hypothesis, name: str, truth: Mapping[str, tuple[str, ...]]) -> bool:
+    """A hypothesis names exactly the groups that it should, each with a value that was judged true."""
+    values = grouped(hypothesis.slots)
+    expected = truth.keys() if name == JOINT else {name}
+    if not values or values.keys() != expected:
+        return False
+    return all(value in truth.get(group, ()) for group, value in values.items())
+
+
+def _judge(name: str, lists: Lists, labels: list[Label], ends: list[bool]) -> Cases:
+    def covers(groups: Iterable[Iterable[str] | None]) -> np.ndarray:
+        return np.array([bool(some) and (name == JOINT or name in (some or ())) for some in groups], bool)
+
+    ranked = lists.ranked(len(labels), rest_wins_ties=True)
+    rest_is_right = ~covers(label.goal for label in labels)
+    right = np.where(ranked.code == REST, rest_is_right[ranked.turn], ranked.code == _RIGHT)
+    mrr, avgp = ranked.best(right)
+    hypotheses = ranked.total(ranked.code != REST)
+    return {
+        "turn": np.arange(len(labels)),
+        "confidence": ranked.score[ranked.first],
+        "correct": right[ranked.first],
+        "accuracy": right[ranked.first].astype(float),
+        "avgp": avgp,
+        "mrr": mrr,
+        "l2": math.sqrt(2.0) * np.abs(1.0 - ranked.total(ranked.score * right)),
+        "hypcount": hypotheses,
+        "nonempty": np.minimum(hypotheses, 1.0),
+        "schedule1": np.ones(len(labels), bool),
+        "schedule2": covers(label.mentioned for label in labels),
+        "schedule3": covers(label.judged for label in labels) & np.array(ends, bool),
+    }

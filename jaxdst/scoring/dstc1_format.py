@@ -1,0 +1,88 @@
+"""One turn of a DSTC1 track file: from a belief, and back."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Annotated, Any, TypedDict
+
+from msgspec import Meta, Struct
+
+from jaxdst.corpora.dstc1_values import GROUPS, group_of, join_group, split_group
+from jaxdst.dialog.acts import CACHED_TEXTS
+from jaxdst.dialog.belief import Belief, Goal
+from jaxdst.scoring.dstc2_format import ROUNDING, bounded, with_rest
+
+JOINT = "joint"
+JOINT_GOALS = 10
+"""How many products of independent slots the joint list holds."""
+
+
+class Hypothesis(Struct, gc=False):
+    slots: dict[str, str | int | float]
+    score: Annotated[float, Meta(ge=-1, le=1 + ROUNDING)]  # the official scorer takes negative scores for 0
+
+
+class Listed(Struct, gc=False):
+    hyps: list[Hypothesis]
+
+
+TrackedTurn = dict[str, Listed]
+# Any other key is skipped, except the one that gives away a DSTC2 track file.
+TURN_SCHEMA = TypedDict(  # type: ignore[misc]
+    "TURN_SCHEMA", {**dict.fromkeys([*GROUPS, JOINT], Listed), "goal-labels": None}, total=False
+)
+
+
+def from_belief(belief: Belief) -> dict[str, Any]:
+    """What a group does not list, unsaid or unheard, is the scorer's REST."""
+    groups = {group: bounded(values) for group in GROUPS if (values := belief.slots.get(group))}
+    turn = {
+        group: {"hyps": [{"slots": _pairs({group: value}), "score": p} for value, p in groups.get(group, {}).items()]}
+        for group in GROUPS
+    }
+    goals = _products(groups) if belief.partitions is None else belief.partitions
+    listed = [(pairs, p) for slots, p in goals if (pairs := _pairs(slots))]
+    scores = bounded(dict(enumerate(p for _, p in listed))).values()
+    turn[JOINT] = {"hyps": [{"slots": pairs, "score": p} for (pairs, _), p in zip(listed, scores, strict=True)]}
+    return turn
+
+
+def to_belief(turn: TrackedTurn) -> Belief:
+    slots: dict[str, dict[str, float]] = {}
+    goals = []
+    for name, listed in turn.items():
+        for hypothesis in listed.hyps:
+            values, p = grouped(hypothesis.slots) or {}, max(0.0, hypothesis.score)
+            if name == JOINT:
+                goals.append(Goal(values, p))
+            elif name in values:
+                scores = slots.setdefault(name, {})
+                scores[values[name]] = scores.get(values[name], 0.0) + p
+    return Belief(slots, partitions=with_rest(goals))
+
+
+def grouped(pairs: Mapping[str, str | int | float]) -> dict[str, str] | None:
+    """Each group's one value, or None if some slot belongs to no group."""
+    return _grouped(tuple(pairs.items()))
+
+
+@lru_cache(CACHED_TEXTS)
+def _grouped(pairs: tuple[tuple[str, str | int | float], ...]) -> dict[str, str] | None:
+    groups = dict.fromkeys(group_of(slot) for slot, _ in pairs)
+    if None in groups:
+        return None
+    return dict(join_group(pair for pair in pairs if group_of(pair[0]) == group) for group in groups)
+
+
+def _pairs(values: Mapping[str, str]) -> dict[str, Any]:
+    return {k: v for group, value in values.items() if group in GROUPS for k, v in split_group(group, value).items()}
+
+
+def _products(groups: Mapping[str, Mapping[str, float]]) -> list[Goal]:
+    """The likeliest products, sharing the mass of those cut off, which would otherwise count for REST."""
+    independent = Belief(groups)
+    goals = [goal for goal in independent.joint(JOINT_GOALS + 1) if goal.slots and goal.probability][:JOINT_GOALS]
+    rest = 1.0
+    for group in groups:
+        rest *= independent.unsaid(group)
+    kept = sum(p for _, p in goals)
+    return [Goal(slots, p / kept * (1.0 - rest)) for slots, p in goals]

@@ -1,0 +1,230 @@
+"""What scoring returns: every official row, and the figures that the official scorers lack."""
+
+import math
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from jaxdst.errors import JaxdstError
+from jaxdst.files import PathLike, atomic_write
+from jaxdst.scoring import confidence
+from jaxdst.scoring.cases import Cases
+from jaxdst.scoring.confidence import ROC_STATS, Bin, Confidences, Roc, Threshold
+
+RESAMPLES = 1000
+_FORMULA_START = re.compile(r"(?:^|(?<=[,;\t\r\n]))(?=[\s\"]*[=+\-@])")
+
+Estimator = Callable[[Int[np.ndarray, " dialogs"]], float]
+"""A stat's value when each dialog is taken the given number of times."""
+
+
+class Row(NamedTuple):
+    """One row of a score file. `value` is NaN where it is undefined."""
+
+    component: str
+    stat: str
+    schedule: int
+    scheme: str
+    cases: int
+    value: float
+
+
+class Interval(NamedTuple):
+    low: float
+    high: float
+
+
+class Difference(NamedTuple):
+    """One tracker's figure minus another's, with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+class Scores(ABC):
+    """One tracker's scores on one corpus. An undefined figure is NaN.
+
+    Either challenge's name for the joint goal (`goal.joint`, `joint`) and for accuracy (`acc`, `accuracy`) will do.
+
+    Attributes:
+        dataset: The corpus's name.
+        dialog_ids: Its dialogs, in order.
+        wall_time: The seconds that the track file says tracking took, or NaN.
+        slots: Each goal slot's component.
+        headline: The component behind each group of featured figures.
+    """
+
+    stats: ClassVar[Sequence[str]]
+    _aliases: ClassVar[Mapping[str, str]]
+    slots: Mapping[str, str]
+    headline: Mapping[str, str]
+
+    def __init__(self, dataset: str, dialog_ids: list[str], lengths: list[int], wall_time: float | None) -> None:
+        self.dataset, self.dialog_ids = dataset, dialog_ids
+        self.wall_time = math.nan if wall_time is None else wall_time
+        self.turns = sum(lengths)
+        self._dialog_of_turn = np.repeat(np.arange(len(lengths)), np.array(lengths, int))
+        self._cached_cases = lru_cache(4)(self._cases)
+
+    @property
+    def featured(self) -> dict[str, float]:
+        """The headline figures at schedule 2, with keys such as `joint_accuracy`, `joint_l2` and `joint_ece`."""
+        stats = {"accuracy": "acc", "l2": "l2", "roc": "roc.v2_ca05"}
+        figures = {
+            f"{group}_{name}": self.get(component, stat)
+            for group, component in self.headline.items()
+            for name, stat in stats.items()
+        }
+        return figures | {"joint_ece": self.get("joint", "ece")}
+
+    def get(self, component: str, stat: str, schedule: int = 2, scheme: str = "a") -> float:
+        """An official stat, or `ece`, the expected calibration error of the first entry in ten equal-count bins."""
+        return self._estimator(component, stat, schedule, scheme)(np.ones(len(self.dialog_ids), int))
+
+    def count(self, component: str, schedule: int = 2, scheme: str = "a") -> int:
+        """The N of a component's rows."""
+        return len(self._lookup(component, schedule, scheme)["turn"])
+
+    def interval(self, component: str, stat: str, schedule: int = 2, scheme: str = "a", seed: int = 0) -> Interval:
+        """The 95% percentile bootstrap interval, resampling whole dialogs."""
+        return self._bootstrap(self._estimator(component, stat, schedule, scheme), seed)
+
+    def difference(
+        self, other: "Scores", component: str, stat: str, schedule: int = 2, scheme: str = "a", seed: int = 0
+    ) -> Difference:
+        """This figure minus `other`'s, with an interval from resampling the same dialogs for both."""
+        if other.dialog_ids != self.dialog_ids:
+            raise JaxdstError(f"a paired difference needs the same dialogs, not {self.dataset} and {other.dataset}")
+        row = (component, stat, schedule, scheme)
+        ours, theirs = self._estimator(*row), other._estimator(*row)
+        interval = self._bootstrap(lambda times: ours(times) - theirs(times), seed)
+        return Difference(self.get(*row) - other.get(*row), *interval)
+
+    def threshold(self, false_accepts: float = 0.05, component: str = "joint") -> Threshold | None:
+        """The lowest confidence at which at most this share of the accepted cases is wrong, if there is one."""
+        if not 0.0 <= false_accepts <= 1.0:
+            raise JaxdstError(f"the rate of false accepts is a share from 0 to 1, such as 0.05, not {false_accepts:g}")
+        return confidence.lowest_threshold(_confidences(self._lookup(component)), false_accepts)
+
+    def reliability(self, component: str = "joint") -> list[Bin]:
+        """The bins behind `ece`."""
+        return confidence.reliability(_confidences(self._lookup(component)))
+
+    def roc_curve(
+        self, component: str = "joint", schedule: int = 2, scheme: str = "a"
+    ) -> tuple[Float[np.ndarray, " points"], Float[np.ndarray, " points"]]:
+        """The share of wrong cases accepted, and of right ones, at each threshold from the highest down."""
+        cases = _confidences(self._lookup(component, schedule, scheme))
+        roc = confidence.roc_at(cases, np.concatenate([[0], confidence.run_ends(cases.score)]))
+        return roc.false_accepts / max(roc.wrong, 1), roc.true_accepts / max(roc.right, 1)
+
+    def outcomes(self, component: str = "joint", schedule: int = 2) -> Cases:
+        """Each case's `dialog` (an index into `dialog_ids`), `turn` within it, `confidence` and `correct`."""
+        cases = self._lookup(component, schedule)
+        dialog = self._dialog_of_turn[cases["turn"]]
+        turn = cases["turn"] - np.searchsorted(self._dialog_of_turn, dialog)
+        return {"dialog": dialog, "turn": turn, "confidence": cases["confidence"], "correct": cases["correct"]}
+
+    def rows(self) -> Iterator[Row]:
+        """The official rows, in the official order."""
+        for component, schedule, scheme in self._keys():
+            cases = self._cases(component, schedule, scheme)
+            roc = self._roc(_confidences(cases))
+            for stat in self.stats:
+                value = roc.stat(stat) if stat in ROC_STATS else _ratio(*map(np.sum, _terms(cases[stat])))
+                yield Row(component, stat, schedule, scheme, len(cases["turn"]), value)
+
+    def write_csv(self, path: PathLike) -> None:
+        """Writes the score file, laid out as the challenge's own scorer does."""
+        with atomic_write(path) as file:
+            file.write("".join(f"{line}\n" for line in self._csv_lines()).encode())
+
+    @abstractmethod
+    def _keys(self) -> list[tuple[str, int, str]]:
+        """Each (component, schedule, scheme), in the score file's order."""
+
+    @abstractmethod
+    def _cases(self, component: str, schedule: int, scheme: str) -> Cases: ...
+
+    @abstractmethod
+    def _roc(self, cases: Confidences) -> Roc: ...
+
+    @abstractmethod
+    def _csv_lines(self) -> Iterator[str]: ...
+
+    def _basics(self) -> dict[str, str]:
+        return {
+            "total_wall_time": self._number(self.wall_time),
+            "sessions": str(len(self.dialog_ids)),
+            "turns": str(self.turns),
+            "wall_time_per_turn": self._number(_ratio(self.wall_time, self.turns)),
+            "dataset": text_cell(self.dataset),
+        }
+
+    @abstractmethod
+    def _number(self, value: float) -> str: ...
+
+    def _lookup(self, component: str, schedule: int = 2, scheme: str = "a") -> Cases:
+        key = (self._aliases.get(component, component), schedule, scheme)
+        if key not in (keys := self._keys()):
+            known = ", ".join(dict.fromkeys(name for name, _, _ in keys))
+            raise JaxdstError(
+                f"no score for {component!r} at schedule {schedule!r}, scheme {scheme!r}; there are {known}"
+            )
+        return self._cached_cases(*key)
+
+    def _estimator(self, component: str, stat: str, schedule: int, scheme: str) -> Estimator:
+        stat = self._aliases.get(stat, stat)
+        if stat != "ece" and stat not in self.stats:
+            raise JaxdstError(f"there is no stat {stat!r}; there are {', '.join(self.stats)} and ece")
+        cases = self._lookup(component, schedule, scheme)
+        dialog = self._dialog_of_turn[cases["turn"]]
+        if stat in cases:
+            total, count = (np.bincount(dialog, term, len(self.dialog_ids)) for term in _terms(cases[stat]))
+            return lambda times: _ratio((total * times).sum(), (count * times).sum())
+        ranked, dialog = _confidences(cases), dialog[_by_confidence(cases)]
+
+        def estimate(times: Int[np.ndarray, " dialogs"]) -> float:
+            repeated = Confidences(*(np.repeat(column, times[dialog]) for column in ranked))
+            return confidence.calibration_error(repeated) if stat == "ece" else self._roc(repeated).stat(stat)
+
+        return estimate
+
+    def _bootstrap(self, estimate: Estimator, seed: int) -> Interval:
+        dialogs, generator = len(self.dialog_ids), np.random.default_rng(seed)
+        if dialogs < 2:
+            return Interval(math.nan, math.nan)
+        draws = (np.bincount(generator.integers(dialogs, size=dialogs), minlength=dialogs) for _ in range(RESAMPLES))
+        values = [value for times in draws if not math.isnan(value := estimate(times))]
+        return Interval(*np.quantile(values or [math.nan], [0.025, 0.975]).tolist())
+
+
+def text_cell(text: str) -> str:
+    """A CSV cell that no spreadsheet takes for a formula, whether it splits at commas, semicolons or tabs."""
+    text = _FORMULA_START.sub("'", text)
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",\r\n]', text) else text
+
+
+def _by_confidence(cases: Cases) -> Int[np.ndarray, " cases"]:
+    return np.argsort(-cases["confidence"], kind="stable")
+
+
+def _confidences(cases: Cases) -> Confidences:
+    order = _by_confidence(cases)
+    return Confidences(cases["confidence"][order], cases["correct"][order])
+
+
+def _terms(values: Float[np.ndarray, " cases"]) -> tuple[Float[np.ndarray, " cases"], Float[np.ndarray, " cases"]]:
+    """What each case adds to the numerator and the denominator of a mean."""
+    counts = ~np.isnan(values)
+    return np.where(counts, values, 0.0), counts.astype(float)
+
+
+def _ratio(numerator: float, denominator: float) -> float:
+    return float(numerator / denominator) if denominator else math.nan
