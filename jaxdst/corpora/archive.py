@@ -23,9 +23,6 @@ class Archive:
         top = _top_folder(files)
         self._files = {name.removeprefix(top): data for name, data in files.items() if name.startswith(top)}
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._files)
-
     def names(self, folder: str) -> list[str]:
         return sorted(posixpath.basename(name) for name in self._files if f"{posixpath.dirname(name)}/" == folder)
 

@@ -49,11 +49,24 @@ class Folder:
         try:
             if not path.is_file():
                 return None
+            self._check_links(name)
             with path.open("rb", buffering=0) as file:
                 check_size(os.fstat(file.fileno()).st_size)
                 return file.read()
         except OSError as error:
             raise JaxdstError(f"cannot be read: {error.strerror}") from error
+
+    def _check_links(self, name: str) -> None:
+        """A top folder such as `data` may be a link to another disk, but no link below may lead out of it."""
+        top, *below = name.split("/")
+        walked = f"{self.path}/{top}"
+        for part in below:
+            walked += f"/{part}"
+            # Paths stay text here because this runs for every call.
+            if os.path.islink(walked):  # noqa: PTH114
+                target = Path(walked).resolve()
+                if not any(target.is_relative_to(folder.resolve()) for folder in (self.path, self.path / top)):
+                    raise JaxdstError(f"the link {walked} reaches outside the dataroot")
 
 
 def downloads_folder() -> Path:
