@@ -1,0 +1,81 @@
+"""Runs a user, a recogniser and a system against each other, and labels what was said."""
+
+import sys
+from collections.abc import Iterator
+from random import Random
+
+from jaxdst.dialog.acts import format_acts
+from jaxdst.dialog.meaning import Context, interpret, read_utterance
+from jaxdst.dialog.ontology import Ontology
+from jaxdst.dialog.turns import Dialog, Label, Turn
+from jaxdst.simulation.domain import Domain
+from jaxdst.simulation.recogniser import Recogniser
+from jaxdst.simulation.settings import Noise, Style, check_range
+from jaxdst.simulation.system import System
+from jaxdst.simulation.user import BYE, User
+from jaxdst.simulation.words import asr_list
+
+
+def simulate(
+    ontology: Ontology,
+    dialogs: int,
+    seed: int = 0,
+    *,
+    noise: Noise | None = None,
+    style: Style | None = None,
+    varied: bool = False,
+    asr: bool = True,
+) -> Iterator[Dialog]:
+    """Labelled dialogs, made as they are needed. Under the same settings, each depends only on `seed` and its index.
+
+    Args:
+        ontology: The domain. Slots that list no values get made-up ones.
+        dialogs: How many.
+        seed: Also part of each dialog's id.
+        noise: The recogniser; by default `Noise()`.
+        style: The system's policy and the user's habits; by default `Style()`.
+        varied: Draw whichever of `noise` and `style` is not given afresh for each dialog.
+        asr: Whether turns have ASR lists. Nothing else depends on it.
+    """
+    check_range("the number of dialogs", dialogs, 0, sys.maxsize)
+    domain = Domain(ontology)
+    if not varied:
+        noise, style = noise or Noise(), style or Style()
+    return (_dialog(f"sim-{seed}-{index}", domain, noise, style, asr) for index in range(dialogs))
+
+
+def _dialog(dialog_id: str, domain: Domain, noise: Noise | None, style: Style | None, asr: bool) -> Dialog:
+    rng = Random(dialog_id)
+    words_rng = Random(f"{dialog_id} words") if asr else None
+    noise, style = noise or Noise.draw(rng), style or Style.draw(rng)
+    slots = domain.draw_slots(rng, style.slots)
+    user, system = User(domain, slots, style, rng), System(domain, slots, style, rng)
+    recogniser = Recogniser(domain, slots, noise, rng)
+    turns, labels = [], []
+    label = Label({}, method=domain.methods.get("none"))
+    prompt = system.greet()
+    while True:
+        said = user.reply(prompt)
+        heard = recogniser.hear(said)
+        n_best = [(format_acts(hypothesis), score) for hypothesis, score in heard]
+        turn = Turn(format_acts(prompt), n_best, asr_list(heard, said, words_rng) if words_rng else ())
+        context = read_utterance(turn.system).context
+        label = _next_label(label, format_acts(said), context, domain)
+        turns.append(turn)
+        labels.append(label)
+        if BYE in said or len(turns) == style.max_turns:
+            return Dialog(dialog_id, turns, labels)
+        prompt = system.respond(n_best, context)
+
+
+def _next_label(label: Label, acts: str, context: Context, domain: Domain) -> Label:
+    """DSTC2's rules: goal and method follow what the user has said, and a request counts in its own turn only."""
+    said = interpret(acts, context)
+    goal = dict(label.goal)
+    for pair in said.sets.items():
+        slot, value = domain.spell(*pair)
+        goal[slot] = (value,)
+    requestable = domain.ontology.requests
+    requested = tuple([requestable[slot] for slot in said.utterance.requests]) if requestable else None
+    method = label.method if said.method == "none" else domain.methods.get(said.method, label.method)
+    return Label(goal, requested, method, acts)

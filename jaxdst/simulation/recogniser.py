@@ -1,0 +1,122 @@
+"""What the system hears: each act may be lost or mistaken, others creep in, and the combinations make the list."""
+
+from random import Random
+
+from jaxdst.dialog.acts import THIS, Act
+from jaxdst.simulation.domain import Domain, act, stable_hash
+from jaxdst.simulation.scores import distort
+from jaxdst.simulation.settings import Noise
+
+Hypothesis = tuple[Act, ...]
+_Options = list[tuple[Act | None, float]]
+"""What one stretch of speech may have been, with None for nothing. The scores total 1."""
+
+_SMALLEST_SCORE = 0.01
+_FILLERS = [Act(name) for name in ("affirm", "affirm", "ack", "hello", "negate", "reqalts", "thankyou", "repeat")]
+_OPPOSITES = {"affirm": Act("negate"), "negate": Act("affirm")}
+
+
+class Recogniser:
+    """Hears one caller. Some callers are harder than others, and an act that fails once tends to fail again."""
+
+    def __init__(self, domain: Domain, slots: list[str], noise: Noise, rng: Random) -> None:
+        self._domain, self._slots, self._noise, self._rng = domain, slots, noise, rng
+        self._error_rate = self._rate_near(noise.error_rate, 8.0)
+        self._error_rates: dict[Act, float] = {}
+
+    def hear(self, said: list[Act]) -> list[tuple[Hypothesis, float]]:
+        """The N-best list, best first."""
+        noise = self._noise
+        beam: dict[Hypothesis, float] = {(): 1.0}
+        for options in [*self._insertions(said), *map(self._options, said)]:
+            beam = _extend(beam, options)
+        total = sum(beam.values())
+        ranked = sorted(beam, key=beam.__getitem__, reverse=True)
+        ranked = ranked if noise.lists_null else [hypothesis for hypothesis in ranked if hypothesis]
+        scores = [beam[hypothesis] / total for hypothesis in ranked]
+        if noise.sharpness != 1.0 or noise.jitter:
+            scores = distort(scores, noise.sharpness, noise.jitter, self._rng)
+        return list(zip(ranked, scores, strict=True))[: noise.depth]
+
+    def _options(self, truth: Act) -> _Options:
+        rng = self._rng
+        if truth not in self._error_rates:
+            self._error_rates[truth] = self._rate_near(self._error_rate, 2.5)
+        error_rate = self._error_rates[truth]
+        order: list[Act | None]
+        if rng.random() < error_rate:
+            order = [self._mistake(truth) for _ in range(rng.randint(1, 3))]
+            if rng.random() < 0.35:
+                order.insert(rng.choice((1, 1, 1, 2)), truth)
+            top = rng.uniform(0.85, 1.0) if rng.random() < 0.3 else rng.uniform(0.35, 0.85)
+            order.append(None)
+        elif rng.random() < error_rate + 1.3 * self._error_rate:
+            order = [truth, *[self._mistake(truth) for _ in range(rng.randint(1, 3))]]
+            top = 1.0 - 0.6 * rng.random() ** 2
+        else:
+            return [(truth, 1.0)]
+        order = list(dict.fromkeys(order))
+        scores, left = [top], 1.0 - top
+        for _ in order[2:]:
+            scores.append(left * rng.uniform(0.4, 0.9))
+            left -= scores[-1]
+        scores = sorted([*scores, left], reverse=True) if len(order) > 1 else [1.0]
+        return list(zip(order, scores, strict=True))
+
+    def _mistake(self, truth: Act) -> Act | None:
+        rng, domain = self._rng, self._domain
+        if rng.random() >= self._noise.confusion:
+            return None
+        if not truth.pairs or truth.pairs[0][0] == THIS:
+            other = _OPPOSITES[truth.type] if truth.type in _OPPOSITES and rng.random() < 0.4 else rng.choice(_FILLERS)
+        elif (value := truth.pairs[0][1]) is None:
+            other = act("request", rng.choice(domain.ontology.requestable))
+        else:
+            slot, kind = truth.pairs[0][0], rng.random()
+            if kind < 0.12:
+                other = act(rng.choice(("confirm", "deny")) if truth.type == "inform" else "inform", slot, value)
+            elif kind < 0.24 and (sharing := domain.slots_sharing(slot, value)):
+                other = act(truth.type, rng.choice(sharing), value)
+            elif kind < 0.35:
+                other = act(truth.type, slot, domain.other_value(rng, slot, value))
+            else:
+                other = act(truth.type, slot, domain.sounds_like(slot, value, rng.choice((0, 0, 0, 0, 1, 1, 2))))
+        return None if other == truth else other
+
+    def _insertions(self, said: list[Act]) -> list[_Options]:
+        """Acts that nobody said. Most score low, and the same words tend to bring on the same value."""
+        rng, domain = self._rng, self._domain
+        found: list[_Options] = []
+        while rng.random() < min(0.7, 3.4 * self._error_rate):
+            kind = rng.random()
+            if kind < 0.22:
+                words = repr(said[-1:])
+                slot = self._slots[stable_hash(words) % len(self._slots)]
+                value = domain.sounds_like(slot, words, 0) if kind < 0.1 else domain.draw_value(rng, slot)
+                if any(slot == named for _, pairs in said for named, _ in pairs):
+                    continue
+                extra = act("inform", slot, value)
+            elif kind < 0.35 and domain.ontology.requestable:
+                extra = act("request", rng.choice(domain.ontology.requestable))
+            else:
+                extra = rng.choice(_FILLERS)
+            confident = rng.random() < (0.12 if extra.pairs else 0.04)
+            score = rng.uniform(0.1, 1.0) if confident else 0.012 + rng.expovariate(30.0) % 0.3
+            if extra not in said:
+                found.append([(None, 1.0 - score), (extra, score)])
+        return found
+
+    def _rate_near(self, mean: float, concentration: float) -> float:
+        if not 0.0 < mean < 1.0:
+            return mean
+        return self._rng.betavariate(mean * concentration, (1.0 - mean) * concentration)
+
+
+def _extend(beam: dict[Hypothesis, float], options: _Options) -> dict[Hypothesis, float]:
+    extended: dict[Hypothesis, float] = {}
+    for hypothesis, score in beam.items():
+        for option, share in options:
+            longer = hypothesis if option is None or option in hypothesis else (*hypothesis, option)
+            extended[longer] = extended.get(longer, 0.0) + score * share
+    floor = _SMALLEST_SCORE * max(extended.values())
+    return {hypothesis: score for hypothesis, score in extended.items() if score >= floor}

@@ -1,0 +1,103 @@
+"""How well the simulated system hears, and how it and its users behave."""
+
+from random import Random
+from typing import Self
+
+from msgspec import Struct
+
+from jaxdst.errors import JaxdstError
+from jaxdst.limits import MAX_HYPOTHESES, MAX_SLOTS, MAX_TURNS
+
+
+class Noise(Struct, frozen=True, kw_only=True):
+    """The recogniser. The defaults give lists like those of DSTC2's training set.
+
+    Attributes:
+        error_rate: The chance that the best hypothesis loses or garbles an act. Doubtful scores and acts that nobody
+            said grow with it; at 0 the list is the truth alone.
+        confusion: The share of errors that are another value or act, rather than nothing.
+        depth: The most hypotheses in a list.
+        sharpness: The power that scores are raised to: over 1 is overconfident, under 1 underconfident.
+        jitter: The standard deviation of noise on the log scores.
+        lists_null: Whether "nothing was said" is a hypothesis. If not, lists can total under 1, or be empty.
+    """
+
+    error_rate: float = 0.18
+    confusion: float = 0.22
+    depth: int = 10
+    sharpness: float = 1.0
+    jitter: float = 0.0
+    lists_null: bool = True
+
+    def __post_init__(self) -> None:
+        for name in ("error_rate", "confusion"):
+            check_range(name, getattr(self, name), 0.0, 1.0)
+        check_range("depth", self.depth, 1, MAX_HYPOTHESES)
+        check_range("sharpness", self.sharpness, 0.01, 50.0)
+        check_range("jitter", self.jitter, 0.0, 10.0)
+
+    @classmethod
+    def draw(cls, rng: Random) -> Self:
+        """A recogniser from nearly perfect to poor, with scores from sound to nearly meaningless."""
+        distorted = rng.random() < 0.4
+        return cls(
+            error_rate=rng.triangular(0.0, 0.5, 0.15),
+            confusion=rng.uniform(0.1, 0.8),
+            depth=rng.choice((1, 1, 2, 3, 5, 10, 10, 10)),
+            sharpness=4.0 ** rng.uniform(-0.8, 1.2) if distorted else 1.0,
+            jitter=rng.uniform(0.0, 1.0) if distorted else 0.0,
+            lists_null=rng.random() < 0.5,
+        )
+
+
+class Style(Struct, frozen=True, kw_only=True):
+    """The system's policy and the user's habits.
+
+    Attributes:
+        explicit_below: The system asks whether a value is right if its belief is no higher than this.
+        implicit_below: Otherwise it repeats the value in passing, if its belief is no higher than this.
+            With both at 0 it never confirms.
+        canthelp_rate: The chance that nothing is on offer for a value.
+        change_rate: The chance in each turn that the user changes a value unprompted.
+        browsing: The chance, after each new offer, that the user asks for another. Near 1, dialogs are long and
+            repetitive.
+        slots: The most slots that one dialog is about.
+        max_turns: The user hangs up after this many turns.
+    """
+
+    explicit_below: float = 0.55
+    implicit_below: float = 0.85
+    canthelp_rate: float = 0.35
+    change_rate: float = 0.015
+    browsing: float = 0.2
+    slots: int = 4
+    max_turns: int = 30
+
+    def __post_init__(self) -> None:
+        for name in ("explicit_below", "implicit_below", "canthelp_rate", "change_rate", "browsing"):
+            check_range(name, getattr(self, name), 0.0, 1.0)
+        check_range("slots", self.slots, 1, MAX_SLOTS)
+        check_range("max_turns", self.max_turns, 1, MAX_TURNS)
+
+    @classmethod
+    def draw(cls, rng: Random) -> Self:
+        """A system that confirms explicitly, implicitly, both ways or never. One dialog in twelve drags on."""
+        low, high = rng.uniform(0.4, 0.8), min(1.0, rng.uniform(0.6, 1.2))
+        explicit_below, implicit_below = rng.choice(((high, 0.0), (0.0, high), (low, high), (0.0, 0.0)))
+        long = rng.random() < 1 / 12
+        return cls(
+            explicit_below=explicit_below,
+            implicit_below=implicit_below,
+            canthelp_rate=rng.choice((0.0, 0.15, 0.3, 0.45)),
+            change_rate=rng.choice((0.0, 0.01, 0.03, 0.1)),
+            browsing=0.92 if long else rng.uniform(0.0, 0.4),
+            slots=rng.randint(2, 6),
+            max_turns=60 if long else 30,
+        )
+
+
+def check_range(name: str, value: float, low: float, high: float) -> None:
+    """Whole-number bounds call for a whole number."""
+    whole = isinstance(low, int)
+    if not isinstance(value, int if whole else int | float) or not low <= value <= high:
+        raise JaxdstError(f"{name} must be a {'whole ' * whole}number from {low:,} to {high:,}, not {value!r:.40}")

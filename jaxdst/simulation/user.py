@@ -1,0 +1,127 @@
+"""A user with a goal in mind, who answers, corrects, asks and sometimes thinks again."""
+
+from random import Random
+
+from jaxdst.dialog.acts import DONTCARE, THIS, Act
+from jaxdst.dialog.meaning import Pair
+from jaxdst.simulation.domain import Domain, act
+from jaxdst.simulation.settings import Style
+
+AFFIRM, NEGATE, REQALTS, THANKYOU, BYE = map(Act, ("affirm", "negate", "reqalts", "thankyou", "bye"))
+_ASIDES: tuple[list[Act], ...] = ([], [Act("ack")], [Act("hello")], [Act("repeat")], [THANKYOU])
+
+
+class User:
+    """One caller. The goal labels follow what is said, so they lag behind `_wishes`."""
+
+    def __init__(self, domain: Domain, slots: list[str], style: Style, rng: Random) -> None:
+        self._domain, self._style, self._rng = domain, style, rng
+        self._wishes = {slot: domain.draw_value(rng, slot) for slot in slots}
+        self._wishes |= {slot: DONTCARE for slot in slots[1:] if rng.random() < 0.3}
+        self._said: dict[str, None] = {}
+        requestable = domain.ontology.requestable
+        self._questions = [slot for slot in requestable if slot != domain.offer_slot]
+        self._to_ask: list[str] = []
+        self._offered = self._just_asked = False
+
+    def reply(self, system: list[Act]) -> list[Act]:
+        """What the user says after the system's acts."""
+        said = self._choose(system)
+        self._just_asked = any(act_type in ("request", "confirm") for act_type, _ in said)
+        return said
+
+    def _choose(self, system: list[Act]) -> list[Act]:
+        pairs: dict[str, list[Pair]] = {}
+        for act_type, act_pairs in system:
+            pairs.setdefault(act_type, []).extend([(slot, value or "") for slot, value in act_pairs])
+        informed = {slot for slot, _ in pairs.get("inform", ())}
+        self._to_ask = [slot for slot in self._to_ask if slot not in informed]
+        if self._chance(0.075):
+            return self._rng.choices(_ASIDES, (16, 1, 1, 1, 1))[0]
+        if self._said and self._chance(self._style.change_rate):
+            return self._change(self._rng.choice(list(self._said)))
+        if "expl-conf" in pairs:
+            return self._answer_confirmation(*pairs["expl-conf"][0])
+        echoed = [pair for act_type in ("impl-conf", "inform", "canthelp") for pair in pairs.get(act_type, ())]
+        wrong = [(slot, value) for slot, value in echoed if self._wishes.get(slot, DONTCARE) not in (value, DONTCARE)]
+        if wrong and self._chance(0.8):
+            return self._correct(*self._rng.choice(wrong))
+        if "canthelp" in pairs:
+            return self._answer_canthelp(*pairs["canthelp"][0])
+        if asked := pairs.get("request") or pairs.get("select"):
+            agrees = "impl-conf" in pairs and not wrong and self._chance(0.15)
+            return [AFFIRM] * agrees + self._answer(asked[0][0])
+        if "offer" in pairs or self._offered:
+            return self._consider_offer(echoed, is_answer=self._just_asked or "offer" not in pairs)
+        return self._volunteer(self._rng.choice((1, 1, 2, 2, 2, 3))) or [self._inform(next(iter(self._wishes)))]
+
+    def _answer(self, slot: str) -> list[Act]:
+        if self._chance(0.06) and (other := self._volunteer(1)):
+            return other
+        inform = self._inform(slot)
+        if self._wishes[slot] == DONTCARE and self._chance(0.85):
+            return [act("inform", THIS, DONTCARE)]
+        return [inform, *self._volunteer(self._chance(0.15))]
+
+    def _answer_confirmation(self, slot: str, value: str) -> list[Act]:
+        wish = self._wishes.get(slot, DONTCARE)
+        # Those who do not mind may go along with the value, and a few say yes by mistake and stick to it.
+        if wish == value or self._chance(0.3 if wish == DONTCARE else 0.02):
+            self._wishes[slot] = value
+            inform = self._inform(slot)
+            return self._rng.choices(([AFFIRM], [AFFIRM, inform], [inform]), (7, 2, 1))[0]
+        return [NEGATE] if self._chance(0.4) else self._correct(slot, value)
+
+    def _correct(self, slot: str, wrong: str) -> list[Act]:
+        denial = act("deny", slot, wrong)
+        if self._chance(0.08):
+            return [self._rng.choice((denial, NEGATE, act("confirm", slot, self._wishes.get(slot, DONTCARE))))]
+        opening: list[Act] = self._rng.choices(([], [NEGATE], [denial]), (13, 6, 1))[0]
+        return [*opening, self._inform(slot)]
+
+    def _answer_canthelp(self, slot: str, value: str) -> list[Act]:
+        if self._wishes.get(slot) != value or self._chance(0.2):
+            return [self._inform(slot)]
+        return [REQALTS] if self._chance(0.05) else self._change(slot)
+
+    def _consider_offer(self, echoed: list[Pair], is_answer: bool) -> list[Act]:
+        """`is_answer` tells a reply to a question from an offer that spells out the constraints."""
+        rng = self._rng
+        if not self._offered:
+            self._offered = True
+            self._to_ask = rng.sample(self._questions, min(len(self._questions), rng.choice((1, 1, 2, 2, 2, 3))))
+        if not is_answer:
+            ignored = [pair for slot in self._said if (pair := (slot, self._wishes[slot])) not in echoed]
+            ignored = [pair for pair in ignored if pair[1] != DONTCARE]
+            if ignored and self._chance(0.6):
+                slot, value = rng.choice(ignored)
+                return [act("confirm" if self._chance(0.15) else "inform", slot, value)]
+            if self._chance(0.1) and (more := self._volunteer(1)):
+                return more
+            if self._chance(self._style.browsing):
+                return [REQALTS]
+        if self._chance(0.02):
+            slot = rng.choice(list(self._wishes))
+            return [act("confirm", slot, self._domain.draw_value(rng, slot))]
+        if self._to_ask and self._chance(0.95):
+            return [act("request", slot) for slot in self._to_ask[: 1 + self._chance(0.15)]]
+        return [THANKYOU, BYE] if self._chance(0.85) else [BYE]
+
+    def _change(self, slot: str) -> list[Act]:
+        old = self._wishes[slot]
+        gives_up = old != DONTCARE and self._chance(0.08)
+        self._wishes[slot] = DONTCARE if gives_up else self._domain.other_value(self._rng, slot, old)
+        opening: list[Act] = self._rng.choices(([], [REQALTS], [NEGATE], [act("deny", slot, old)]), (30, 8, 1, 1))[0]
+        return [*opening, self._inform(slot)]
+
+    def _volunteer(self, count: int) -> list[Act]:
+        """Informs of up to `count` wishes that have not been said."""
+        unsaid = [slot for slot, wish in self._wishes.items() if slot not in self._said and wish != DONTCARE]
+        return [self._inform(slot) for slot in unsaid[:count]]
+
+    def _inform(self, slot: str) -> Act:
+        self._said[slot] = None
+        return act("inform", slot, self._wishes.setdefault(slot, DONTCARE))
+
+    def _chance(self, probability: float) -> bool:
+        return self._rng.random() < probability
