@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from typing import NamedTuple
 
-from jaxdst.dialog.acts import THIS, fold, parse_acts, tidy
+from jaxdst.dialog.acts import THIS, fold, parse_acts
 from jaxdst.dialog.belief import Belief, Goal
 from jaxdst.dialog.ontology import Ontology
 from jaxdst.dialog.turns import Turn
@@ -49,7 +49,7 @@ class _BestValueTracker(Tracker[BaselineState]):
         if value is None:
             goals.pop(slot, None)
         else:
-            goals[slot] = Best(self._names.value(slot, value) or tidy(value), 1.0, _LIKELY)
+            goals[slot] = Best(self._names.value(slot, value, _held(goals, slot)), 1.0, _LIKELY)
             self._names.check_room(goals)
         return self._report(goals, state.requests)
 
@@ -68,8 +68,7 @@ class Baseline(_BestValueTracker):
     def _step(self, state: BaselineState, turn: Turn) -> tuple[BaselineState, Belief]:
         goals = state.goals.copy()
         for slot, scores in self._names.slots(goal_evidence(turn), goals, turn).items():
-            held = [goals[slot].value] if slot in goals else []
-            for value, total in self._names.values(slot, scores, held, turn).items():
+            for value, total in self._names.values(slot, scores, _held(goals, slot), turn).items():
                 score = min(1.0, total)
                 if slot not in goals or score >= goals[slot].to_beat:
                     goals[slot] = Best(value, score, score)
@@ -102,7 +101,7 @@ class Dstc1Baseline(_BestValueTracker):
         goals = state.goals.copy()
         for slot, value in self._names.slots(found, goals, turn).items():
             if score > (goals[slot].to_beat if slot in goals else 0.0):
-                listed = self._names.value(slot, value) if self.ontology else None
+                listed = self._names.listed(slot, value) if self.ontology else None
                 goals[slot] = Best(listed or value, score, score)
         return self._report(goals, state.requests)
 
@@ -111,3 +110,7 @@ class Dstc1Baseline(_BestValueTracker):
             return ()
         score = sum(best.score for best in goals.values()) / len(goals)
         return (Goal({slot: best.value for slot, best in goals.items()}, score),)
+
+
+def _held(goals: dict[str, Best], slot: str) -> list[str]:
+    return [goals[slot].value] if slot in goals else []

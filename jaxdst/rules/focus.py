@@ -1,6 +1,5 @@
 """DSTC2's focus tracker (Henderson, Thomson and Williams 2014), with the quirks of the released script."""
 
-from jaxdst.dialog.acts import fold, tidy
 from jaxdst.dialog.belief import Belief
 from jaxdst.dialog.ontology import Ontology
 from jaxdst.dialog.turns import Turn
@@ -47,8 +46,7 @@ class Focus(Tracker[FocusState]):
         goals = state.goals.copy()
         slot = self._names.slot(slot, goals)
         if value is not None:
-            held = (name for name in goals.get(slot, ()) if fold(name) == fold(value))
-            goals[slot] = {self._names.value(slot, value) or next(held, tidy(value)): 1.0}
+            goals[slot] = {self._names.value(slot, value, goals.get(slot, ())): 1.0}
             self._names.check_room(goals)
         elif self.ontology:
             goals[slot] = {}

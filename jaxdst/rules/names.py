@@ -40,7 +40,11 @@ class Names:
         """The reported name of a tracked slot that the application wrote."""
         return (self._slots or _by_folded(held)).get(fold(written)) or tidy(written)
 
-    def value(self, slot: str, written: str) -> str | None:
+    def value(self, slot: str, written: str, held: Collection[str]) -> str:
+        """The reported name of a value that the application wrote."""
+        return self.listed(slot, written) or _by_folded(held).get(fold(written)) or tidy(written)
+
+    def listed(self, slot: str, written: str) -> str | None:
         """The ontology's spelling of a value of a reported slot, if it has one."""
         return self._values.get(slot, self._any_value).get(fold(written))
 
