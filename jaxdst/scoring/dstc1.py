@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import ClassVar
 
 import numpy as np
+from jaxtyping import Bool
 
+from jaxdst.corpora.decoding import located
 from jaxdst.corpora.dstc1_values import GROUPS
 from jaxdst.dialog.turns import Dialog, Label
 from jaxdst.errors import JaxdstError
@@ -21,50 +23,81 @@ _RIGHT, _WRONG = 1, 2
 _LISTS = (*sorted(GROUPS), JOINT)
 
 
+class Verdicts:
+    """Whether each tracked hypothesis is right, found in one pass over a corpus and its track."""
+
+    def __init__(self, paired: Iterable[tuple[Dialog, list[TrackedTurn]]], source: str) -> None:
+        self.dialog_ids: list[str] = []
+        self.lengths: list[int] = []
+        self._lists = {name: Lists() for name in _LISTS}
+        self._labels: list[Label] = []
+        self._ends: list[bool] = []
+        first_negative, highest = None, 0.0
+        for dialog, tracked in paired:
+            self.dialog_ids.append(dialog.id)
+            self.lengths.append(len(tracked))
+            for index, (turn, label) in enumerate(zip(tracked, dialog.labels or (), strict=True)):
+                assert label is not None, "DSTC1 labels every turn"
+                scores = self._add(turn, label)
+                self._ends.append(index + 1 == len(tracked) or dialog.turns[index + 1].restart)
+                highest = max([highest, *scores])
+                if first_negative is None and min(scores, default=0.0) < 0.0:
+                    first_negative = dialog.id, index
+        if first_negative and not highest:
+            cause = "a score is negative and none is positive; if these are log scores, give their exponentials"
+            raise located(source, first_negative[0], JaxdstError(f"turn {first_negative[1]}: {cause}"))
+
+    def _add(self, turn: TrackedTurn, label: Label) -> list[float]:
+        """Returns the turn's scores as written."""
+        written = []
+        for name, listed in turn.items():
+            if listed and listed.hyps:
+                ordered = sorted(listed.hyps, key=lambda hypothesis: -hypothesis.score)
+                verdicts = [_RIGHT if _is_right(hypothesis, name, label.goal) else _WRONG for hypothesis in ordered]
+                scores = [hypothesis.score for hypothesis in ordered]
+                self._lists[name].add(len(self._labels), verdicts, [max(0.0, score) for score in scores])
+                written += scores
+        self._labels.append(label)
+        return written
+
+    def cases(self, name: str) -> Cases:
+        """Every turn of a group or of the joint goal, with a column for each schedule."""
+        labels = self._labels
+
+        def covers(groups: Iterable[Iterable[str] | None]) -> Bool[np.ndarray, " turns"]:
+            return np.array([bool(some) and (name == JOINT or name in (some or ())) for some in groups], bool)
+
+        ranked = self._lists[name].ranked(len(labels), rest_wins_ties=True)
+        rest_is_right = ~covers(label.goal for label in labels)
+        right = np.where(ranked.code == REST, rest_is_right[ranked.turn], ranked.code == _RIGHT)
+        mrr, avgp = ranked.best(right)
+        hypotheses = ranked.total(ranked.code != REST)
+        return {
+            "turn": np.arange(len(labels)),
+            "confidence": ranked.score[ranked.first],
+            "correct": right[ranked.first],
+            "accuracy": right[ranked.first].astype(float),
+            "avgp": avgp,
+            "mrr": mrr,
+            "l2": math.sqrt(2.0) * np.abs(1.0 - ranked.total(ranked.score * right)),
+            "hypcount": hypotheses,
+            "nonempty": np.minimum(hypotheses, 1.0),
+            "schedule1": np.ones(len(labels), bool),
+            "schedule2": covers(label.mentioned for label in labels),
+            "schedule3": covers(label.judged for label in labels) & np.array(self._ends, bool),
+        }
+
+
 class Dstc1Scores(Scores):
     stats = tuple(sorted(("accuracy", "avgp", "hypcount", "l2", "mrr", "nonempty", *ROC_STATS)))
     _aliases: ClassVar = {"goal.joint": JOINT, "goal.all": "all", "acc": "accuracy"}
 
-    def __init__(
-        self,
-        dataset: str,
-        paired: Iterable[tuple[Dialog, list[TrackedTurn]]],
-        source: str,
-        wall_time: float | None,
-        rocbins: int,
-    ) -> None:
+    def __init__(self, dataset: str, table: Verdicts, wall_time: float | None, rocbins: int) -> None:
+        super().__init__(dataset, table.dialog_ids, table.lengths, wall_time)
         self._rocbins = rocbins
+        self._parts = {name: table.cases(name) for name in _LISTS}
         self.slots = {group: group for group in GROUPS}
         self.headline = {"joint": JOINT, "all": "all"}
-        lists = {name: Lists() for name in _LISTS}
-        labels: list[Label] = []
-        ends: list[bool] = []
-        dialog_ids, lengths = [], []
-        negative_at, any_positive = None, False
-        for dialog, tracked in paired:
-            dialog_ids.append(dialog.id)
-            lengths.append(len(tracked))
-            for index, turn in enumerate(tracked):
-                if (label := dialog.labels[index] if dialog.labels else None) is None:
-                    raise JaxdstError(
-                        f"{dataset}: dialog {dialog.id}, turn {index}: there is no label to score against"
-                    )
-                for name, listed in turn.items():
-                    if listed and listed.hyps:
-                        ordered = sorted(listed.hyps, key=lambda hypothesis: -hypothesis.score)
-                        verdicts = [_RIGHT if _is_right(hyp, name, label.goal) else _WRONG for hyp in ordered]
-                        lists[name].add(len(labels), verdicts, [max(0.0, hyp.score) for hyp in ordered])
-                        any_positive |= ordered[0].score > 0.0
-                        if ordered[-1].score < 0.0 and negative_at is None:
-                            negative_at = f"{source}: dialog {dialog.id}, turn {index}"
-                labels.append(label)
-                ends.append(index + 1 == len(tracked) or dialog.turns[index + 1].restart)
-        if negative_at and not any_positive:
-            raise JaxdstError(
-                f"{negative_at}: a score is negative and none is positive; if these are log scores, give their exponentials"
-            )
-        super().__init__(dataset, dialog_ids, lengths, wall_time)
-        self._parts = {name: _judge(name, lists[name], labels, ends) for name in _LISTS}
 
     def _keys(self) -> list[tuple[str, int, str]]:
         return [(name, schedule, "a") for name in (*_LISTS, "all") for schedule in (1, 2, 3)]
@@ -76,7 +109,7 @@ class Dstc1Scores(Scores):
     def _roc(self, cases: Confidences) -> Roc:
         """Evenly spaced thresholds from the lowest score to the highest, where everything is rejected."""
         rising = cases.score[::-1]
-        thresholds = np.linspace(rising[0], rising[-1], self._rocbins)[:-1] if len(rising) else []
+        thresholds = np.linspace(rising[0], rising[-1], self._rocbins)[:-1] if len(rising) else rising
         return roc_at(cases, np.append(len(rising) - np.searchsorted(rising, thresholds), 0))
 
     def _csv_lines(self) -> Iterator[str]:
@@ -96,28 +129,3 @@ def _is_right(hypothesis: Hypothesis, name: str, truth: Mapping[str, tuple[str, 
     if not values or values.keys() != expected:
         return False
     return all(value in truth.get(group, ()) for group, value in values.items())
-
-
-def _judge(name: str, lists: Lists, labels: list[Label], ends: list[bool]) -> Cases:
-    def covers(groups: Iterable[Iterable[str] | None]) -> np.ndarray:
-        return np.array([bool(some) and (name == JOINT or name in (some or ())) for some in groups], bool)
-
-    ranked = lists.ranked(len(labels), rest_wins_ties=True)
-    rest_is_right = ~covers(label.goal for label in labels)
-    right = np.where(ranked.code == REST, rest_is_right[ranked.turn], ranked.code == _RIGHT)
-    mrr, avgp = ranked.best(right)
-    hypotheses = ranked.total(ranked.code != REST)
-    return {
-        "turn": np.arange(len(labels)),
-        "confidence": ranked.score[ranked.first],
-        "correct": right[ranked.first],
-        "accuracy": right[ranked.first].astype(float),
-        "avgp": avgp,
-        "mrr": mrr,
-        "l2": math.sqrt(2.0) * np.abs(1.0 - ranked.total(ranked.score * right)),
-        "hypcount": hypotheses,
-        "nonempty": np.minimum(hypotheses, 1.0),
-        "schedule1": np.ones(len(labels), bool),
-        "schedule2": covers(label.mentioned for label in labels),
-        "schedule3": covers(label.judged for label in labels) & np.array(ends, bool),
-    }

@@ -27,9 +27,8 @@ class Listed(Struct, gc=False):
 
 TrackedTurn = dict[str, Listed]
 # Any other key is skipped, except the one that gives away a DSTC2 track file.
-TURN_SCHEMA = TypedDict(  # type: ignore[misc]
-    "TURN_SCHEMA", {**dict.fromkeys([*GROUPS, JOINT], Listed), "goal-labels": None}, total=False
-)
+_FIELDS = {**dict.fromkeys([*GROUPS, JOINT], Listed), "goal-labels": None}
+TURN_SCHEMA = TypedDict("TURN_SCHEMA", _FIELDS, total=False)  # type: ignore[misc]
 
 
 def from_belief(belief: Belief) -> dict[str, Any]:
@@ -50,7 +49,7 @@ def to_belief(turn: TrackedTurn) -> Belief:
     slots: dict[str, dict[str, float]] = {}
     goals = []
     for name, listed in turn.items():
-        for hypothesis in listed.hyps:
+        for hypothesis in listed.hyps if listed else ():
             values, p = grouped(hypothesis.slots) or {}, max(0.0, hypothesis.score)
             if name == JOINT:
                 goals.append(Goal(values, p))

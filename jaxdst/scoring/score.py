@@ -7,7 +7,7 @@ from jaxdst.corpora.corpus import Corpus
 from jaxdst.dialog.belief import Belief
 from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike
-from jaxdst.scoring.dstc1 import Dstc1Scores
+from jaxdst.scoring.dstc1 import Dstc1Scores, Verdicts
 from jaxdst.scoring.dstc2 import Dstc2Scores
 from jaxdst.scoring.dstc2_table import Table
 from jaxdst.scoring.scores import Scores
@@ -31,7 +31,7 @@ def score(corpus: Corpus, tracked: PathLike | Iterable[Sequence[Belief]], rocbin
     else:
         paired, source, wall_time = paired_in_memory(corpus, tracked), IN_MEMORY, None
     if corpus.kind == "dstc1":
-        return Dstc1Scores(corpus.name, paired, source, wall_time, rocbins)
+        return Dstc1Scores(corpus.name, Verdicts(paired, source), wall_time, rocbins)
     table = Table(corpus, paired, source)
     if table.turns and all(truth.goal is None for truth in table.truth["a"].distinct):
         raise JaxdstError(f"{corpus.name}: no turn has a label to score against")

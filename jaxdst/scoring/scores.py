@@ -71,6 +71,7 @@ class Scores(ABC):
         self.turns = sum(lengths)
         self._dialog_of_turn = np.repeat(np.arange(len(lengths)), np.array(lengths, int))
         self._cached_cases = lru_cache(4)(self._cases)
+        self._cached_resamples = lru_cache(self._resamples)
 
     @property
     def featured(self) -> dict[str, float]:
@@ -93,7 +94,7 @@ class Scores(ABC):
 
     def interval(self, component: str, stat: str, schedule: int = 2, scheme: str = "a", seed: int = 0) -> Interval:
         """The 95% percentile bootstrap interval, resampling whole dialogs."""
-        return self._bootstrap(self._estimator(component, stat, schedule, scheme), seed)
+        return _central(self._cached_resamples(component, stat, schedule, scheme, seed))
 
     def difference(
         self, other: "Scores", component: str, stat: str, schedule: int = 2, scheme: str = "a", seed: int = 0
@@ -102,8 +103,7 @@ class Scores(ABC):
         if other.dialog_ids != self.dialog_ids:
             raise JaxdstError(f"a paired difference needs the same dialogs, not {self.dataset} and {other.dataset}")
         row = (component, stat, schedule, scheme)
-        ours, theirs = self._estimator(*row), other._estimator(*row)
-        interval = self._bootstrap(lambda times: ours(times) - theirs(times), seed)
+        interval = _central(self._cached_resamples(*row, seed) - other._cached_resamples(*row, seed))
         return Difference(self.get(*row) - other.get(*row), *interval)
 
     def threshold(self, false_accepts: float = 0.05, component: str = "joint") -> Threshold | None:
@@ -196,19 +196,25 @@ class Scores(ABC):
 
         return estimate
 
-    def _bootstrap(self, estimate: Estimator, seed: int) -> Interval:
+    def _resamples(
+        self, component: str, stat: str, schedule: int, scheme: str, seed: int
+    ) -> Float[np.ndarray, " draws"]:
+        """The draws depend on the seed and the number of dialogs alone, which pairs those of two trackers."""
+        estimate = self._estimator(component, stat, schedule, scheme)
         dialogs, generator = len(self.dialog_ids), np.random.default_rng(seed)
-        if dialogs < 2:
-            return Interval(math.nan, math.nan)
-        draws = (np.bincount(generator.integers(dialogs, size=dialogs), minlength=dialogs) for _ in range(RESAMPLES))
-        values = [value for times in draws if not math.isnan(value := estimate(times))]
-        return Interval(*np.quantile(values or [math.nan], [0.025, 0.975]).tolist())
+        draws = (generator.integers(dialogs, size=dialogs) for _ in range(RESAMPLES if dialogs > 1 else 0))
+        return np.array([estimate(np.bincount(drawn, minlength=dialogs)) for drawn in draws])
 
 
 def text_cell(text: str) -> str:
     """A CSV cell that no spreadsheet takes for a formula, whether it splits at commas, semicolons or tabs."""
     text = _FORMULA_START.sub("'", text)
     return '"' + text.replace('"', '""') + '"' if re.search(r'[",\r\n]', text) else text
+
+
+def _central(resamples: Float[np.ndarray, " draws"]) -> Interval:
+    defined = resamples[~np.isnan(resamples)]
+    return Interval(*np.quantile(defined, [0.025, 0.975]).tolist()) if len(defined) else Interval(math.nan, math.nan)
 
 
 def _by_confidence(cases: Cases) -> Int[np.ndarray, " cases"]:

@@ -113,7 +113,10 @@ def paired_in_memory(corpus: Corpus, tracked: Iterable[Sequence[Belief]]) -> Ite
 
 
 def _encode_turns(corpus: Corpus, dialog_id: str, beliefs: Sequence[Belief]) -> bytes:
-    dstc2_turn = partial(dstc2_format.from_belief, ontology=corpus.ontology)
+    ontology = corpus.ontology
+    if beliefs and beliefs[0].ontology is not ontology and beliefs[0].ontology == ontology:
+        ontology = beliefs[0].ontology  # so that each turn can tell by identity that it needs no respelling
+    dstc2_turn = partial(dstc2_format.from_belief, ontology=ontology)
     try:
         return _encoder.encode(each_turn(dstc1_format.from_belief if corpus.kind == "dstc1" else dstc2_turn, beliefs))
     except JaxdstError as error:

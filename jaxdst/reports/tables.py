@@ -1,0 +1,45 @@
+"""The featured figures as plain text."""
+
+from jaxdst.reports.text import figure, printable
+from jaxdst.scoring.confidence import THRESHOLD_DECIMALS
+from jaxdst.scoring.scores import Scores
+
+GROUP_TITLES = {"joint": "Joint goal", "method": "Method", "requested": "Requested", "all": "All slots"}
+DEFAULT_FALSE_ACCEPTS = 0.05
+
+
+def featured_table(scores: Scores, false_accepts: float = DEFAULT_FALSE_ACCEPTS) -> str:
+    """What `jaxdst score` prints: the featured figures, the calibration error and the confidence threshold."""
+    rows = [["schedule 2", "cases", "accuracy", "95% interval", "L2", "ROC v2 CA05"]]
+    for group, component in scores.headline.items():
+        accuracy, l2, roc = (figure(scores.get(component, stat), ".7f") for stat in ("acc", "l2", "roc.v2_ca05"))
+        interval = " to ".join(map(figure, scores.interval(component, "acc"))).replace("- to -", "-")
+        rows.append([GROUP_TITLES[group], f"{scores.count(component):,}", accuracy, interval, l2, roc])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
+    return "\n".join(
+        [
+            f"{printable(scores.dataset)}: {size_line(scores)}",
+            "",
+            *lines,
+            "",
+            f"Expected calibration error of the top joint goal: {figure(scores.get('joint', 'ece'), '.4f')}",
+            threshold_line(scores, false_accepts),
+        ]
+    )
+
+
+def size_line(scores: Scores) -> str:
+    counts = {"dialog": len(scores.dialog_ids), "turn": scores.turns}
+    return ", ".join(f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items())
+
+
+def threshold_line(scores: Scores, false_accepts: float) -> str:
+    """When a bot can act on the top joint goal without confirming it."""
+    aim = f"at most {false_accepts * 100:g}% of accepted joint goals wrong"
+    if (threshold := scores.threshold(false_accepts)) is None:
+        return f"No confidence threshold leaves {aim}."
+    return (
+        f"For {aim}: threshold {threshold.confidence:.{THRESHOLD_DECIMALS}f}, "
+        f"coverage {threshold.coverage:.1%} of turns ({threshold.false_accepts:.1%} wrong)."
+    )

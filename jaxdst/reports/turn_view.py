@@ -1,0 +1,89 @@
+"""What the terminal and the report show of one turn."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from jaxdst.dialog.acts import fold, format_acts, parse_acts
+from jaxdst.dialog.belief import Belief
+from jaxdst.dialog.turns import Label, Turn
+
+SMALLEST_SHOWN = 0.005
+_BARS_A_SLOT = 3
+
+
+class Bar(NamedTuple):
+    """`is_value` is false for "not said" and "not heard". `right` is None where there is no label to tell by."""
+
+    text: str
+    probability: float
+    is_value: bool
+    right: bool | None
+
+
+def spaced(acts: str) -> str:
+    """An act string that can be wrapped between its acts."""
+    return " | ".join(format_acts([act]) for act in parse_acts(acts)) or "(no act)"
+
+
+def hypotheses(turn: Turn, most: int) -> tuple[list[tuple[str, float]], int]:
+    """The likeliest SLU hypotheses, and how many more there are."""
+    ranked = sorted(turn.user, key=lambda hypothesis: -hypothesis[1])
+    return [(spaced(acts), p) for acts, p in ranked[:most]], max(0, len(ranked) - most)
+
+
+def goal_bars(belief: Belief, label: Label | None) -> dict[str, list[Bar]]:
+    """The likeliest entries of each slot that the tracker or the label has something for."""
+    if not any(belief.slots.values()) and belief.partitions:
+        belief = Belief(_marginals(belief), unheard=belief.unheard)
+    truth = {fold(slot): values for slot, values in label.goal.items()} if label else {}
+    # Verdicts, as in DSTC1, are about values as written.
+    compared = str if label and label.judged is not None else fold
+    names = {fold(slot): slot for slot in [*(label.goal if label else ()), *belief.unheard, *belief.slots]}
+    bars = {}
+    for key, slot in sorted(names.items()):
+        acceptable = set(map(compared, truth.get(key, ())))
+        if not acceptable and belief.unsaid(slot) > 1.0 - SMALLEST_SHOWN:
+            continue
+        entries = [
+            Bar("(not said)", p, False, not acceptable if label else None)
+            if value is None
+            else Bar(value, p, True, compared(value) in acceptable if label else None)
+            for value, p in belief.ranked(slot)[:_BARS_A_SLOT]
+        ]
+        entries.append(Bar("(not heard)", belief.unheard.get(slot, 0.0), False, None))
+        bars[slot] = _shown(entries)
+    return bars
+
+
+def other_bars(belief: Belief, label: Label | None) -> dict[str, list[Bar]]:
+    """The requested slots and the method."""
+
+    def bars(scores: Mapping[str, float], truth: tuple[str, ...] | None) -> list[Bar]:
+        right = None if truth is None else set(map(fold, truth))
+        return _shown(
+            [Bar(name, p, True, None if right is None else fold(name) in right) for name, p in scores.items()]
+        )
+
+    return {
+        "(requested)": bars(belief.requested, label.requested if label else None),
+        "(method)": bars(belief.method, (label.method,) if label and label.method else None)[:_BARS_A_SLOT],
+    }
+
+
+def label_lines(label: Label) -> list[str]:
+    """The goal, a slot a line."""
+    return [f"{slot} = {' or '.join(values)}" for slot, values in sorted(label.goal.items())] or ["(nothing said)"]
+
+
+def _shown(bars: list[Bar]) -> list[Bar]:
+    return sorted((bar for bar in bars if bar.probability >= SMALLEST_SHOWN), key=lambda bar: -bar.probability)
+
+
+def _marginals(belief: Belief) -> dict[str, dict[str, float]]:
+    """Some track files hold only the joint list."""
+    slots: dict[str, dict[str, float]] = {}
+    for goal in belief.partitions or ():
+        for slot, value in goal.slots.items():
+            values = slots.setdefault(slot, {})
+            values[value] = values.get(value, 0.0) + goal.probability
+    return slots
