@@ -15,6 +15,10 @@ Result = TypeVar("Result")
 Scalar = str | int | float | bool
 
 _STRING_OR_NON_FINITE = rb'("(?:[^"\\]|\\.)*+"?)|NaN|Infinity'
+_CAUSES = {
+    "Number out of range": "a number is NaN or infinite; if these are log scores, give their exponentials",
+    "Expected `array` of length <=": "a list is over the limit of",
+}
 _AT_TURN = r" - at `\$\.turns\[(\d+)\]\.?([^`]*)`$"
 
 
@@ -65,9 +69,8 @@ def check_size(size: int) -> None:
 
 
 def _turn_first(message: str) -> str:
-    message = message.replace(
-        "Number out of range", "a number is NaN or infinite; if these are log scores, give their exponentials"
-    )
+    for wording, cause in _CAUSES.items():
+        message = message.replace(wording, cause)
     place = re.search(_AT_TURN, message)
     if not place:
         return message

@@ -14,7 +14,7 @@ from jaxdst.errors import JaxdstError
 from jaxdst.limits import MAX_ARCHIVE_BYTES
 
 BASE_URL = "https://github.com/matthen/dstc/releases/download/v1"
-ARCHIVES = {
+ARCHIVES: dict[str, dict[str, tuple[str, ...]]] = {
     "dstc2": {"dstc2_traindev": ("dstc2_train", "dstc2_dev"), "dstc2_test": ("dstc2_test",)},
     "dstc3": {"dstc3_seed": ("dstc3_seed",), "dstc3_test": ("dstc3_test",)},
 }

@@ -9,7 +9,17 @@ from msgspec import Raw
 
 from jaxdst.corpora.decoding import Scalar
 from jaxdst.corpora.dstc1_values import GROUPS, group_of, join_group
-from jaxdst.corpora.logs import Call, LogAct, Numbered, Output, Record, SluHypothesis, remembering
+from jaxdst.corpora.logs import (
+    AsrHypothesis,
+    Call,
+    Hypotheses,
+    LogAct,
+    Numbered,
+    Output,
+    Record,
+    SluHypothesis,
+    remembering,
+)
 from jaxdst.dialog.acts import Act, fold, format_acts
 from jaxdst.dialog.turns import Label, NBest, Turn
 
@@ -17,14 +27,9 @@ _DESC_ONLY_SETS = ("train3", "test3")
 """Their system asks for neighborhoods, but files every answer under `.desc`."""
 
 
-class _AsrHypothesis(Record):
-    asr_hyp: str
-    score: float
-
-
 class _Live(Record):
-    slu_hyps: list[SluHypothesis[Raw]]
-    asr_hyps: tuple[_AsrHypothesis, ...] = ()
+    slu_hyps: Hypotheses[SluHypothesis[Raw]]
+    asr_hyps: tuple[AsrHypothesis, ...] = ()
 
 
 class _BatchHypothesis(Record):

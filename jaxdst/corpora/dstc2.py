@@ -8,7 +8,18 @@ import msgspec
 from msgspec import Raw
 
 from jaxdst.corpora.decoding import Scalar
-from jaxdst.corpora.logs import Acts, Call, LogAct, Numbered, Output, Record, SluHypothesis, remembering
+from jaxdst.corpora.logs import (
+    Acts,
+    AsrHypothesis,
+    Call,
+    Hypotheses,
+    LogAct,
+    Numbered,
+    Output,
+    Record,
+    SluHypothesis,
+    remembering,
+)
 from jaxdst.dialog.acts import Act, fold, format_acts
 from jaxdst.dialog.ontology import value_text
 from jaxdst.dialog.turns import Label, NBest, Turn
@@ -17,13 +28,8 @@ from jaxdst.errors import JaxdstError
 Words = TypeVar("Words")
 
 
-class _AsrHypothesis(Record):
-    asr_hyp: str
-    score: float
-
-
 class _Live(Record, Generic[Acts, Words]):
-    slu_hyps: list[SluHypothesis[Acts]]
+    slu_hyps: Hypotheses[SluHypothesis[Acts]]
     asr_hyps: Words = ()  # type: ignore[assignment]
 
 
@@ -47,7 +53,7 @@ class _Labelled(Numbered):
     semantics: _Semantics | None = None
 
 
-_WITH_WORDS = _Logged[Any, list[_AsrHypothesis]]
+_WITH_WORDS = _Logged[Any, list[AsrHypothesis]]
 _WITHOUT_WORDS = _Logged[Any, Any]
 
 
@@ -55,7 +61,7 @@ class Dstc2Reader:
     def __init__(self, asr: bool) -> None:
         self._asr = asr
         self.log: msgspec.json.Decoder[Call[Any]] = msgspec.json.Decoder(
-            Call[_Logged[Raw, list[_AsrHypothesis]]] if asr else Call[_Logged[Raw, Raw]]
+            Call[_Logged[Raw, list[AsrHypothesis]]] if asr else Call[_Logged[Raw, Raw]]
         )
         self.label: msgspec.json.Decoder[Call[Any]] = msgspec.json.Decoder(Call[_Labelled])
 
@@ -83,7 +89,7 @@ def _turn(logged: _Logged[Any, Any], asr: bool) -> Turn:
     )
 
 
-def _softmax(hypotheses: list[_AsrHypothesis]) -> NBest:
+def _softmax(hypotheses: list[AsrHypothesis]) -> NBest:
     scores = [hypothesis.score for hypothesis in hypotheses]
     best = max(scores)
     weights = [math.exp(score - best) for score in scores]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Annotated, Any, Generic, Protocol, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -11,9 +11,11 @@ from jaxdst.corpora.decoding import Scalar, decode
 from jaxdst.dialog.acts import CACHED_TEXTS
 from jaxdst.dialog.turns import Label, Turn
 from jaxdst.errors import JaxdstError
+from jaxdst.limits import MAX_HYPOTHESES
 
 T = TypeVar("T")
 Acts = TypeVar("Acts")
+Hypotheses = Annotated[list[T], msgspec.Meta(max_length=MAX_HYPOTHESES)]
 _LONGEST_CACHED = 4096
 
 
@@ -28,6 +30,11 @@ class LogAct(Record):
 
 class SluHypothesis(Record, Generic[Acts]):
     slu_hyp: Acts
+    score: float
+
+
+class AsrHypothesis(Record):
+    asr_hyp: str
     score: float
 
 

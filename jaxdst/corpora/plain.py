@@ -18,6 +18,7 @@ from jaxdst.files import PathLike, atomic_write
 from jaxdst.limits import MAX_DIALOG_BYTES
 
 _ESSENTIAL_KEYS = ("user", "system", "goal")
+_OTHER_NAMES = {"sys": "system", "bot": "system", "goal-labels": "goal"}
 
 
 class PlainTurn(Struct, omit_defaults=True, gc=False):
@@ -126,6 +127,7 @@ def check_turn_keys(keys: Iterable[str]) -> None:
 
     for key in unknown:
         name = key[:40].strip().lower()
+        name = _OTHER_NAMES.get(name.replace("_", "-"), name)
         for meant in [name] if name in _KNOWN_KEYS else get_close_matches(name, _ESSENTIAL_KEYS, cutoff=0.75):
             if meant not in given:
                 raise JaxdstError(f'it has the key {key!r:.40} but no "{meant}"; rename it, or add "{meant}": null')

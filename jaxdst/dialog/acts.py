@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple, NoReturn
 
@@ -24,7 +24,8 @@ class Act(NamedTuple):
 
 
 _BARE = r"""[^\s"(),=|](?:[^"(),=|]*[^\s"(),=|])?"""
-_TEXT = rf'"(?:[^"\\]|\\.)*+"|{_BARE}'
+_SINGLE_QUOTED = r"'[^']*+'(?=\s*+[,=)])"
+_TEXT = rf'"(?:[^"\\]|\\.)*+"|{_SINGLE_QUOTED}|{_BARE}'
 _TYPE = r"\w[\w.\-]*+"
 _ACT_START = re.compile(rf"\s*+({_TYPE})\s*+(\(\s*+)?")
 _PAIR = re.compile(rf"({_TEXT})\s*+(?:=\s*+({_TEXT})\s*+)?(?:,\s*+|(?=\)))")
@@ -41,16 +42,21 @@ def parse_acts(text: str) -> tuple[Act, ...]:
     acts, at, end = [], 0, len(text.rstrip())
     while at < end:
         start = _ACT_START.match(text, at) or _fail(text, at, "an act type, as in inform(food=thai)")
-        pairs, at = [], start.end()
+        act_type, at = start[1].lower(), start.end()
+        pairs: list[tuple[str, str | None]] = []
         if start[2]:
             while not text.startswith(")", at):
                 pair = _PAIR.match(text, at) or _fail(
                     text, at, 'slot or slot=value, then "," or ")"; a value holding , ( ) = | or " needs double quotes'
                 )
+                if not pair[2] and pair[1][0] != '"' and _looks_mistyped(act_type, pair[1], pairs):
+                    _fail(
+                        text, at, "slot=value; a value holding a comma, or a slot without a value, needs double quotes"
+                    )
                 pairs.append((_unquote(text, pair, 1), pair[2] and _unquote(text, pair, 2)))
                 at = pair.end()
             at += 1
-        acts.append(Act(start[1].lower(), tuple(pairs)))
+        acts.append(Act(act_type, tuple(pairs)))
         at = (_SEPARATOR.match(text, at) or _fail(text, at, '"(" after an act type, or "|" between acts')).end()
     return tuple(acts)
 
@@ -77,8 +83,20 @@ def _format_act(act: Act) -> str:
     act_type = act.type.strip()
     if not _is_type(act_type):
         raise ActSyntaxError(f"{act.type[:60]!r} is not an act type: use letters, digits, '_', '-' and '.'")
-    pairs = [_quote(slot) if value is None else f"{_quote(slot)}={_quote(value)}" for slot, value in act.pairs]
+    pairs = []
+    for index, (slot, value) in enumerate(act.pairs):
+        if value is not None:
+            pairs.append(f"{_quote(slot)}={_quote(value)}")
+        elif _looks_mistyped(act_type.lower(), slot, act.pairs[max(0, index - 1) : index]):
+            pairs.append(json.dumps(slot, ensure_ascii=False))
+        else:
+            pairs.append(_quote(slot))
     return f"{act_type}({', '.join(pairs)})"
+
+
+def _looks_mistyped(act_type: str, lone_slot: str, before: Sequence[tuple[str, str | None]]) -> bool:
+    """`inform(addr=1 main st, leeds)` and `inform(food:thai)` would otherwise read as slots without values."""
+    return act_type != "request" and (":" in lone_slot or (bool(before) and before[-1][1] is not None))
 
 
 def _quote(name: str) -> str:
@@ -89,7 +107,7 @@ def _unquote(text: str, pair: re.Match[str], group: int) -> str:
     name = pair[group]
     if name[0] != '"':
         # People quote as Python does, too. Apostrophes inside a name stay.
-        return name[1:-1] if len(name) > 2 and name[0] == name[-1] == "'" and "'" not in name[1:-1] else name
+        return name[1:-1] if len(name) > 1 and name[0] == name[-1] == "'" and "'" not in name[1:-1] else name
     try:
         unquoted: str = json.loads(name, strict=False)
         unquoted.encode()

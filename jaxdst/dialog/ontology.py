@@ -31,6 +31,8 @@ class Ontology:
         self.values = {fold(slot): _spellings(values, f"values of {slot}") for slot, values in informable.items()}
         self.requests = _spellings(requestable, "requestable slots")
         self.methods = tuple(_spellings(methods, "methods").values())
+        if len(self.slots) < len(informable):
+            raise JaxdstError("two of the ontology's slots differ only in case or spacing")
         if not self.slots:
             raise JaxdstError("the ontology has no informable slot")
         if max(len(self.slots), len(self.requests)) > MAX_SLOTS:
