@@ -1,0 +1,1 @@
+"""Turns and labels as fixed-size arrays. Needs numpy, but not JAX."""

@@ -1,0 +1,133 @@
+"""The arrays that a learned tracker reads, and where each lies in one packed row of floats."""
+
+import math
+from collections.abc import Mapping
+from enum import IntEnum
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+
+if TYPE_CHECKING:
+    from jaxtyping import Array, Float
+
+EMPTY = 0
+"""The number of no value, and the id of no slot, feature or word."""
+DONTCARE_NUMBER = 1
+UNNAMED = 1
+"""The id of a slot that is in use but has no weights of its own."""
+
+
+class ValueFeature(IntEnum):
+    """What a turn holds about one value: total scores for the user's acts, and flags for the system's."""
+
+    INFORMED = 0
+    AFFIRMED = 1
+    DENIED = 2
+    NEGATED = 3
+    CHECKED = 4
+    CONFIRMING = 5
+    IMPLYING = 6
+    SELECTING = 7
+    STATING = 8
+    REFUSING = 9
+
+
+class SlotFeature(IntEnum):
+    """What a turn holds about one slot, whichever the value."""
+
+    ASKED = 0
+    REQUESTED = 1
+    INFORMED_BY_THIS = 2
+
+
+class RequestFeature(IntEnum):
+    REQUESTED = 0
+    ANSWERED = 1
+
+
+class CueFeature(IntEnum):
+    """How strongly the recogniser's words point to a value. `FLAT` ones lean less on its scores."""
+
+    MATCH = 0
+    MATCH_FLAT = 1
+    CUE = 2
+    CUE_FLAT = 3
+    NEAR = 4
+    INSIDE = 5
+
+
+class Room(NamedTuple):
+    """How many goal slots and requestable slots the arrays have rows for. Spare rows change no result."""
+
+    slots: int
+    requests: int
+
+
+class EncodedTurn(NamedTuple):
+    """One turn. Values go by numbers that are local to the dialog; ids index the model's vocabulary.
+
+    Arrays that a tracker does not read are empty. The last of the `acts` is the off-list act.
+    """
+
+    restart: 'Float[Array, ""]'
+    user_acts: 'Float[Array, " user_types"]'
+    system_acts: 'Float[Array, " system_types"]'
+    methods: 'Float[Array, " methods"]'
+    slot_ids: 'Float[Array, " slots"]'
+    request_ids: 'Float[Array, " requests"]'
+    slot_features: 'Float[Array, "slots slot_features"]'
+    request_features: 'Float[Array, "requests request_features"]'
+    numbers: 'Float[Array, "slots mentions"]'
+    value_ids: 'Float[Array, "slots mentions"]'
+    value_features: 'Float[Array, "slots mentions value_features"]'
+    # The N-best list, act by act, for the generative tracker.
+    scores: 'Float[Array, " acts"]'
+    type_ids: 'Float[Array, "acts 2"]'
+    pattern_ids: 'Float[Array, "acts 2"]'
+    slot_pattern_ids: 'Float[Array, "slots acts 2"]'
+    about: 'Float[Array, "slots acts"]'
+    splits: 'Float[Array, " splits"]'
+    # The recogniser's words, for the dynamic tracker.
+    cue_features: 'Float[Array, "slots mentions cue_features"]'
+    neighbour_ids: 'Float[Array, "slots mentions 2"]'
+    request_cues: 'Float[Array, "requests cue_features"]'
+    word_ids: 'Float[Array, " words"]'
+    word_weights: 'Float[Array, " words"]'
+
+
+class EncodedLabel(NamedTuple):
+    """The truth after one turn. A right value that has not come up has no number.
+
+    `open_world` is 1 where a slot that is not `said` may have been said and never heard.
+    """
+
+    has_goal: 'Float[Array, ""]'
+    open_world: 'Float[Array, ""]'
+    said: 'Float[Array, " slots"]'
+    numbers: 'Float[Array, "slots right_values"]'
+    has_requests: 'Float[Array, ""]'
+    requested: 'Float[Array, " requests"]'
+    method: 'Float[Array, " methods"]'
+
+
+Arrays = TypeVar("Arrays", bound=tuple[Any, ...])
+
+
+class Layout(Generic[Arrays]):
+    """Lays a named tuple's arrays end to end, since one array crosses to the device faster than twenty."""
+
+    def __init__(self, arrays: type[Arrays], shapes: Mapping[str, tuple[int, ...]]) -> None:
+        self._arrays: Any = arrays
+        self.shapes = {name: shapes.get(name, (0,)) for name in self._arrays._fields}
+        self.offsets: dict[str, int] = {}
+        self.width = 0
+        for name, shape in self.shapes.items():
+            self.offsets[name] = self.width
+            self.width += math.prod(shape)
+
+    def unpack(self, packed: 'Float[Any, "*batch width"]') -> Arrays:
+        """Views of a numpy or JAX array of packed rows."""
+        return self._arrays(
+            *(
+                packed[..., at : at + math.prod(shape)].reshape(packed.shape[:-1] + shape)
+                for shape, at in zip(self.shapes.values(), self.offsets.values(), strict=True)
+            )
+        )

@@ -1,0 +1,53 @@
+"""The names that a model has weights for."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec import Struct
+
+from jaxdst.dialog.ontology import Ontology
+
+Cues = dict[str, dict[str, float]]
+"""For a phrase, how often it meant each value (by `value_key`) or request (by slot)."""
+
+
+class Vocabulary(Struct, frozen=True):
+    """Each list is in the order of its weights. Anything that is not listed has none, and adds nothing to a sum.
+
+    Attributes:
+        values: Keys from `value_key`.
+        value_shares: For each of `values`, the share of training turns that had it as a goal.
+        slot_sizes: For each of `slots`, how many values it can take.
+        types, patterns, slot_patterns: The generative tracker's features; see `encoding.patterns`.
+        ontology: The ontology of the training data, if the model knows names.
+    """
+
+    user_acts: tuple[str, ...] = ()
+    system_acts: tuple[str, ...] = ()
+    slots: tuple[str, ...] = ()
+    requests: tuple[str, ...] = ()
+    values: tuple[str, ...] = ()
+    value_shares: tuple[float, ...] = ()
+    slot_sizes: tuple[int, ...] = ()
+    types: tuple[str, ...] = ()
+    patterns: tuple[str, ...] = ()
+    slot_patterns: tuple[str, ...] = ()
+    words: tuple[str, ...] = ()
+    cues: Cues = {}
+    ontology: dict[str, Any] | None = None
+
+
+class OpenOntology(Ontology):
+    """The ontology that a model was trained on, standing in where the user gives none: it rules nothing out."""
+
+    def allows(self, slot: str, value: str) -> bool:
+        return True
+
+
+def value_key(slot: str, value: str) -> str:
+    """One text for a folded pair. Folding leaves no tab in a name."""
+    return f"{slot}\t{value}"
+
+
+def ids(names: Iterable[str], first: int = 1) -> dict[str, int]:
+    return {name: index for index, name in enumerate(names, first)}

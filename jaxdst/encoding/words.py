@@ -1,0 +1,4 @@
+from jaxdst.encoding.encoder import Encoder
+
+
+class WordEncoder(Encoder): ...

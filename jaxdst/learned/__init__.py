@@ -1,0 +1,1 @@
+"""Trained models behind the tracker interface: model files, batches and live turns."""

@@ -1,0 +1,1 @@
+"""The learned trackers, as pure functions of fixed-size arrays."""

@@ -1,0 +1,49 @@
+"""Lays seeds side by side under `vmap`, and spreads them over devices and hosts."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+from jax.experimental import multihost_utils
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+_CPU_BUDGET = 1 << 30
+
+
+class SeedGroup:
+    """Seeds that train together. Each array in their trees has the seeds first.
+
+    Args:
+        seeds: How many seeds are to be trained, in one group or several of the same `size`.
+        bytes_per_seed: Gives the memory that one seed's gradient needs.
+    """
+
+    def __init__(self, seeds: int, bytes_per_seed: Callable[[], int]) -> None:
+        devices = jax.devices() if jax.process_count() > 1 else jax.devices()[:seeds]
+        per_device = math.ceil(seeds / len(devices))
+        if per_device > 1:
+            stats = jax.local_devices()[0].memory_stats()
+            budget = stats["bytes_limit"] // 2 if stats else _CPU_BUDGET // jax.local_device_count()
+            per_device = math.ceil(per_device / math.ceil(per_device / max(1, budget // bytes_per_seed())))
+        self.size = per_device * len(devices)
+        self._sharding = NamedSharding(Mesh(np.array(devices), ("seeds",)), PartitionSpec("seeds"))
+
+    def map(self, function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+        """Compiles `function(own, common)` to run for each seed, with its part of `own` and the whole of `common`."""
+        mesh, by_seed = self._sharding.mesh, self._sharding.spec
+        specs = (by_seed, PartitionSpec())
+        return jax.jit(
+            jax.shard_map(jax.vmap(function, (0, None)), mesh=mesh, in_specs=specs, out_specs=by_seed, check_vma=False)
+        )
+
+    def scatter(self, tree: Any) -> Any:
+        """Puts each seed's part of some host arrays on its device."""
+        return jax.tree.map(
+            lambda array: jax.make_array_from_callback(array.shape, self._sharding, array.__getitem__), tree
+        )
+
+    def gather(self, tree: Any) -> Any:
+        """Every seed's part, as numpy arrays on every host."""
+        return multihost_utils.process_allgather(tree, tiled=True) if jax.process_count() > 1 else jax.device_get(tree)

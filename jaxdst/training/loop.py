@@ -1,0 +1,116 @@
+"""Takes groups of seeds through a model's stages."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from jaxtyping import Float, Int
+
+from jaxdst.models.model import Params, Stage
+from jaxdst.training.checkpoint import Checkpoint, Position
+from jaxdst.training.examples import Examples
+from jaxdst.training.objective import Objective
+from jaxdst.training.optimizers import Adam, Lbfgs
+
+_DEV_LOOKS_PER_STAGE = 5
+
+
+class Progress(NamedTuple):
+    """After a pass. `loss` is the lowest among the seeds being trained, and `dev_accuracy` that seed's at the last look."""
+
+    stage: str
+    done: int
+    total: int
+    loss: float
+    dev_accuracy: float | None
+
+
+class Fitted(NamedTuple):
+    """Arrays with the seeds first. `dev_accuracy` is NaN without a dev set."""
+
+    params: Params
+    objective: Float[np.ndarray, " seeds"]
+    dev_accuracy: Float[np.ndarray, " seeds"]
+
+
+class _Best(NamedTuple):
+    """For early stopping: each seed's best weights on the held-out dialogs, and the passes made since."""
+
+    params: Params
+    loss: Float[np.ndarray, " seeds"]
+    passes_since: Int[np.ndarray, " seeds"]
+
+
+class Loop:
+    def __init__(
+        self, objective: Objective, dev: Examples | None, checkpoint: Checkpoint, progress: Callable[[Progress], None]
+    ) -> None:
+        self._objective, self._dev, self._checkpoint, self._progress = objective, dev, checkpoint, progress
+        self._group = objective.group
+        self._stages = objective.model.stages()
+        self._optimizers = [(Adam if stage.optimizer == "adam" else Lbfgs)(objective, stage) for stage in self._stages]
+
+    def fit(self, seeds: range, first_params: Callable[[Params, np.ndarray], Params]) -> Fitted:
+        """Trains every seed, from what `first_params` makes of a group's random weights and its seeds."""
+        group, checkpoint = self._group, self._checkpoint
+        groups = math.ceil(len(seeds) / group.size)
+        results = []
+        for number in range(groups):
+            own_seeds = seeds.start + number * group.size + np.arange(group.size, dtype=np.int32)
+            random = group.gather(self._objective.init_params(group.scatter(own_seeds), ()))
+            params = group.scatter(first_params(random, own_seeds))
+            if number < checkpoint.position.group:
+                results.append(checkpoint.get(f"group {number}", Fitted(params, own_seeds, own_seeds)))
+                continue
+            for stage in range(len(self._stages)):
+                params = self._run_stage(Position(number, stage), params, group.scatter(own_seeds), groups)
+            accuracy = self._objective.evaluate(params, self._dev)[1] if self._dev else np.full(group.size, np.nan)
+            results.append(Fitted(group.gather(params), self._objective.value(params), accuracy))
+            checkpoint.save(Position(number + 1), f"group {number}", results[-1])
+        fitted: Fitted = jax.tree.map(lambda *parts: np.concatenate(parts)[: len(seeds)], *results)
+        return fitted
+
+    def _run_stage(self, at: Position, params: Params, seeds: Any, groups: int) -> Params:
+        stage, optimizer, group = self._stages[at.stage], self._optimizers[at.stage], self._group
+        resumed = self._checkpoint.position
+        if (at.group, at.stage) < (resumed.group, resumed.stage):
+            return params
+        state, first = optimizer.start(params, ()), 0
+        best = (
+            _Best(group.gather(params), np.full(group.size, np.inf), np.zeros(group.size, int))
+            if self._stops_early(stage)
+            else None
+        )
+        if at < resumed:
+            state, best = self._checkpoint.get("stage", (state, best))
+            state, first = group.scatter(state), resumed.index
+        passes = [stage.passes for stage in self._stages]
+        accuracy = None
+        for index in range(first, stage.passes):
+            if optimizer.finished(state) or (best and (best.passes_since >= stage.patience).all()):
+                break
+            state = optimizer.run_pass(state, seeds, index)
+            if self._dev and (best or (index + 1) % math.ceil(stage.passes / _DEV_LOOKS_PER_STAGE) == 0):
+                dev_loss, accuracy = self._objective.evaluate(state.params, self._dev)
+                best = best and _keep_best(best, group.gather(state.params), dev_loss, stage)
+            if self._checkpoint.due():
+                self._checkpoint.save(Position(at.group, at.stage, index + 1), "stage", (group.gather(state), best))
+            losses = np.nan_to_num(group.gather(state.loss), nan=np.inf)
+            done = at.group * sum(passes) + sum(passes[: at.stage]) + index + 1
+            shown = None if accuracy is None else float(accuracy[losses.argmin()])
+            self._progress(Progress(stage.name, done, groups * sum(passes), float(losses.min()), shown))
+        return group.scatter(best.params) if best else state.params
+
+    def _stops_early(self, stage: Stage) -> bool:
+        return stage.patience is not None and self._dev is not None
+
+
+def _keep_best(best: _Best, params: Params, loss: Float[np.ndarray, " seeds"], stage: Stage) -> _Best:
+    """A seed that has run out of patience stays stopped, however long the rest of its group goes on."""
+    better = (loss < best.loss) & (best.passes_since < stage.patience)
+    chosen = jax.tree.map(
+        lambda new, old: np.where(better.reshape(-1, *[1] * (old.ndim - 1)), new, old), params, best.params
+    )
+    return _Best(chosen, np.where(better, loss, best.loss), np.where(better, 0, best.passes_since + 1))

@@ -1,0 +1,78 @@
+"""From corpora to a vocabulary and encoded examples."""
+
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from jaxdst.corpora.corpus import Corpus
+from jaxdst.dialog.turns import Dialog
+from jaxdst.encoding.batches import EncodedDialogs, encode_dialogs, in_chunks, make_encoder
+from jaxdst.encoding.labels import LabelEncoder
+from jaxdst.encoding.vocabulary import Vocabulary
+from jaxdst.errors import JaxdstError
+from jaxdst.settings import AnySettings
+from jaxdst.training.census import Census
+from jaxdst.training.examples import Examples
+
+_CHUNK_TURNS = 4096
+
+
+class Prepared(NamedTuple):
+    vocabulary: Vocabulary
+    training: Examples
+    dev: Examples | None
+
+
+def prepare(
+    settings: AnySettings, corpora: Sequence[Corpus], dev: Sequence[Corpus] = (), start: Vocabulary | None = None
+) -> Prepared:
+    """Encodes labelled corpora for training. `start` is the vocabulary of a model to be fine-tuned."""
+    census = Census(settings)
+    training_ids = set().union(*(census.add(corpus) for corpus in corpora))
+    for corpus in dev:
+        if shared := sorted(census.add(corpus, training=False) & training_ids):
+            raise JaxdstError(
+                f"the dev set {corpus.name} shares {len(shared)} dialogs with the training set, such as {shared[0]}"
+            )
+    vocabulary = census.vocabulary(start)
+    by_fold = [vocabulary]
+    uses_asr = getattr(settings, "use_asr", False)
+    if uses_asr:
+        from jaxdst.training.cues import learn_words
+
+        vocabulary, by_fold = learn_words(corpora, vocabulary, settings)
+    labeller = LabelEncoder(census.room, census.right_values)
+
+    def encoded(corpora: Sequence[Corpus], vocabularies: list[Vocabulary]) -> Iterator[EncodedDialogs]:
+        for corpus in corpora:
+            encoders = [make_encoder(settings, each, corpus.ontology, census.room) for each in vocabularies]
+            labelled = (dialog for dialog in corpus.dialogs(labels=True, asr=uses_asr) if any(dialog.labels or ()))
+            for chunk in in_chunks(labelled, _CHUNK_TURNS):
+                for fold, encoder in enumerate(encoders):
+                    yield encode_dialogs(
+                        [dialog for dialog in chunk if fold_of(dialog, len(encoders)) == fold], encoder, labeller
+                    )
+
+    layouts = make_encoder(settings, vocabulary, None, census.room).layout, labeller.layout
+    return Prepared(
+        vocabulary,
+        Examples(encoded(corpora, by_fold), *layouts, settings.batch_rows),
+        Examples(encoded(dev, [vocabulary]), *layouts, settings.batch_rows) if dev else None,
+    )
+
+
+def fold_of(dialog: Dialog, folds: int) -> int:
+    """Depends on the dialog's id alone, so a split stays the same whatever else is in the corpus."""
+    return zlib.crc32(dialog.id.encode()) % folds
+
+
+def hold_out(corpus: Corpus, folds: int = 5) -> tuple[Corpus, Corpus]:
+    """Splits a fixed one of `folds` parts off a corpus: (the rest, that part)."""
+
+    def part(held: bool) -> Callable[[bool, bool], Iterator[Dialog]]:
+        return lambda labels, asr: (d for d in corpus.dialogs(labels, asr) if (fold_of(d, folds) == 0) == held)
+
+    return (
+        Corpus(corpus.name, corpus.kind, corpus.ontology, part(False)),
+        Corpus(f"the part held out of {corpus.name}", corpus.kind, corpus.ontology, part(True)),
+    )

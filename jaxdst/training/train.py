@@ -1,0 +1,92 @@
+"""Trains a tracker from several seeds, and keeps the best or all of them."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import msgspec
+import numpy as np
+from flax import traverse_util
+
+from jaxdst.corpora.corpus import Corpus
+from jaxdst.encoding.vocabulary import Vocabulary
+from jaxdst.errors import JaxdstError
+from jaxdst.files import PathLike
+from jaxdst.learned.model_file import TrainedModel
+from jaxdst.models.build import build_model
+from jaxdst.models.model import Model, Params
+from jaxdst.settings import AnySettings, GenerativeSettings
+from jaxdst.training.checkpoint import Checkpoint
+from jaxdst.training.loop import Loop, Progress
+from jaxdst.training.objective import Objective
+from jaxdst.training.preparation import prepare
+
+
+class SeedResult(NamedTuple):
+    """`dev_accuracy` is of the joint goal over every labelled turn. A seed that diverged has no `model`."""
+
+    seed: int
+    objective: float
+    dev_accuracy: float | None
+    model: TrainedModel | None
+
+
+class Training(NamedTuple):
+    """`model` is the seed with the lowest training objective, or the ensemble of all that did not diverge."""
+
+    model: TrainedModel
+    seeds: list[SeedResult]
+
+
+def fit(
+    settings: AnySettings,
+    corpora: Sequence[Corpus],
+    dev: Sequence[Corpus] = (),
+    *,
+    seeds: range = range(1),
+    ensemble: bool = False,
+    start: TrainedModel | None = None,
+    checkpoint: PathLike | None = None,
+    progress: Callable[[Progress], None] = lambda _: None,
+    build: Callable[[AnySettings, Vocabulary], Model[Any]] = build_model,
+) -> Training:
+    if ensemble and isinstance(settings, GenerativeSettings):
+        raise JaxdstError("only dynamic and dnn can be ensembles: each generative seed has partitions of its own")
+    vocabulary, training, held_out = prepare(settings, corpora, dev, start.vocabulary if start else None)
+    objective = Objective(build(settings, vocabulary), training, settings.regularisation, len(seeds))
+    run = msgspec.structs.asdict(settings) | {
+        "seeds": (seeds.start, seeds.stop),
+        "devices": objective.group.size,
+        "init_model": start and start.checksum,
+        "training data": (training.digest, vocabulary),
+        "dev data": held_out and held_out.digest,
+    }
+    loop = Loop(objective, held_out, Checkpoint(checkpoint, run), progress)
+    fitted = loop.fit(seeds, partial(_grown, start) if start else lambda random, _: random)
+
+    results = []
+    for index, seed in enumerate(seeds):
+        params = jax.tree.map(lambda array, index=index: np.asarray(array[index]), fitted.params)
+        sound = np.isfinite(fitted.objective[index]) and all(
+            np.isfinite(leaf).all() for leaf in jax.tree.leaves(params)
+        )
+        accuracy = float(fitted.dev_accuracy[index]) if held_out and sound else None
+        model = TrainedModel(settings, vocabulary, params) if sound else None
+        results.append(SeedResult(seed, float(fitted.objective[index]), accuracy, model))
+    sound_models = [(result.objective, result.model) for result in results if result.model]
+    if not sound_models:
+        raise JaxdstError("every seed diverged; try a lower learning_rate")
+    if ensemble and len(sound_models) > 1:
+        members = jax.tree.map(lambda *arrays: np.stack(arrays), *(model.params for _, model in sound_models))
+        return Training(TrainedModel(settings, vocabulary, members, len(sound_models)), results)
+    return Training(min(sound_models, key=lambda entry: entry[0])[1], results)
+
+
+def _grown(start: TrainedModel, random: Params, seeds: np.ndarray) -> Params:
+    """A trained model's weights for each seed, with zeros for the names that it did not know."""
+    grown = traverse_util.flatten_dict(random, keep_empty_nodes=True)
+    for path, old in traverse_util.flatten_dict(start.params).items():
+        old = old[seeds % start.members] if start.members > 1 else np.stack([old] * len(seeds))
+        grown[path] = np.pad(old, [(0, new - size) for new, size in zip(grown[path].shape, old.shape, strict=True)])
+    return traverse_util.unflatten_dict(grown)
