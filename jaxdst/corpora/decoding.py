@@ -3,7 +3,7 @@
 import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -20,6 +20,11 @@ _CAUSES = {
     "Expected `array` of length <=": "a list is over the limit of",
 }
 _AT_TURN = r" - at `\$\.turns\[(\d+)\]\.?([^`]*)`$"
+
+
+def decoder_of(shape: Any) -> "msgspec.json.Decoder[Any]":
+    """Takes "0.7" for 0.7 and 3.0 for 3, as exports write them."""
+    return msgspec.json.Decoder(shape, strict=False)
 
 
 def decode(data: bytes, decoder: "msgspec.json.Decoder[T]") -> T:

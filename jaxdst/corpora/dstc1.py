@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import msgspec
 from msgspec import Raw
 
-from jaxdst.corpora.decoding import Scalar
+from jaxdst.corpora.decoding import Scalar, decoder_of
 from jaxdst.corpora.dstc1_values import GROUPS, group_of, join_group
 from jaxdst.corpora.logs import (
     AsrHypothesis,
@@ -71,8 +70,8 @@ class Dstc1Reader:
     def __init__(self, dataset: str, asr: bool) -> None:
         self._asr = asr
         self._acts = remembering(partial(_read_acts, desc_only=dataset.startswith(_DESC_ONLY_SETS)))
-        self.log: msgspec.json.Decoder[Call[Any]] = msgspec.json.Decoder(Call[_Logged])
-        self.label: msgspec.json.Decoder[Call[Any]] = msgspec.json.Decoder(Call[_Labelled])
+        self.log = decoder_of(Call[_Logged])
+        self.label = decoder_of(Call[_Labelled])
 
     def turn(self, logged: _Logged) -> Turn:
         live = logged.input.live

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 from msgspec import Raw
 
-from jaxdst.corpora.decoding import Scalar
+from jaxdst.corpora.decoding import Scalar, decoder_of
 from jaxdst.corpora.logs import (
     Acts,
     AsrHypothesis,
@@ -60,10 +60,8 @@ _WITHOUT_WORDS = _Logged[Any, Any]
 class Dstc2Reader:
     def __init__(self, asr: bool) -> None:
         self._asr = asr
-        self.log: msgspec.json.Decoder[Call[Any]] = msgspec.json.Decoder(
-            Call[_Logged[Raw, list[AsrHypothesis]]] if asr else Call[_Logged[Raw, Raw]]
-        )
-        self.label: msgspec.json.Decoder[Call[Any]] = msgspec.json.Decoder(Call[_Labelled])
+        self.log = decoder_of(Call[_Logged[Raw, list[AsrHypothesis]]] if asr else Call[_Logged[Raw, Raw]])
+        self.label = decoder_of(Call[_Labelled])
 
     def turn(self, logged: _Logged[Any, Any]) -> Turn:
         return _turn(logged, self._asr)
@@ -75,7 +73,7 @@ class Dstc2Reader:
 def turn_from_log(turn: Mapping[str, Any], asr: bool) -> Turn:
     """One entry of a DSTC2 log's `turns`. The recogniser's words are read only with `asr`."""
     try:
-        return _turn(msgspec.convert(turn, _WITH_WORDS if asr else _WITHOUT_WORDS), asr)
+        return _turn(msgspec.convert(turn, _WITH_WORDS if asr else _WITHOUT_WORDS, strict=False), asr)
     except (msgspec.ValidationError, TypeError, RecursionError, UnicodeError) as error:
         raise JaxdstError(f"expected a Turn, or a turn of a DSTC2 log: {error}") from error
 
@@ -101,7 +99,7 @@ def _label(labelled: _Labelled) -> Label:
     return Label(
         {slot: (value_text(value),) for slot, value in labelled.goal_labels.items()},
         labelled.requested_slots,
-        labelled.method_label,
+        labelled.method_label or None,
         _act_string(labelled.semantics.json) if labelled.semantics else None,
     )
 

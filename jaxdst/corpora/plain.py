@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from jaxdst.corpora.decoding import Scalar, check_size, check_turn_count, decode, each_turn, located
+from jaxdst.corpora.decoding import Scalar, check_size, check_turn_count, decode, decoder_of, each_turn, located
 from jaxdst.dialog.acts import parse_acts
 from jaxdst.dialog.ontology import Ontology, value_text
 from jaxdst.dialog.turns import Dialog, Label, Turn
@@ -71,7 +71,7 @@ class _Keys(Struct):
     turns: list[dict[str, Raw]]
 
 
-_OUTLINE, _LINE, _KEYS = msgspec.json.Decoder(_Outline), msgspec.json.Decoder(_Line), msgspec.json.Decoder(_Keys)
+_OUTLINE, _LINE, _KEYS = decoder_of(_Outline), decoder_of(_Line), decoder_of(_Keys)
 _KNOWN_KEYS = frozenset(PlainTurn.__struct_fields__)
 
 

@@ -66,6 +66,7 @@ def test_a_call_without_a_label_file_has_no_labels(tmp_path):
         lambda document: as_bytes(document).replace(b"\n", b"\r\n\r\n") + b"\r\n",
         lambda document: json.dumps(document, sort_keys=True, separators=(",", ":")),
         lambda document: json.dumps(document).replace('{"act"', '{"new": [{}], "act"').replace(" 3]", " 3.0]"),
+        lambda document: json.dumps(document).replace("0.5", '"5e-1"').replace('index": 1', 'index": 1.0'),
         lambda document: json.dumps(document).replace('"request"', '" Request "'),
     ],
 )
