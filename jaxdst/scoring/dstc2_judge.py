@@ -1,11 +1,11 @@
 """Every turn of every DSTC2 component, judged under one label scheme.
 
-Where a label has several acceptable values they count as one: the first entry is right if it is any of them, p is
-their total score, and the rank is that of the best placed.
+Where a label has several acceptable values, all the right entries of a list count as one: p is their total score, and
+the rank is that of the best placed.
 
 Besides `turn`, `confidence`, `correct` and `mrr`, the cases here have the columns
     top, truth           for each slot, the first entry's code and the number of the set of acceptable codes
-    p, q2                the score of the truth, and the sum of the squares of the other scores
+    p, r2, q2            the total score of the right entries, the sum of their squares, and that of the wrong ones'
     labelled, scheduled  whether schedule 1 and schedule 2 count the case
 """
 
@@ -57,7 +57,7 @@ def product(slots: list[Cases]) -> Cases:
     def stacked(name: str) -> Shaped[np.ndarray, "slots turns ..."]:
         return np.stack([cases[name] for cases in slots])
 
-    p = stacked("p")
+    r2 = stacked("r2")
     return {
         "turn": slots[0]["turn"],
         "confidence": stacked("confidence").prod(axis=0),
@@ -65,8 +65,9 @@ def product(slots: list[Cases]) -> Cases:
         "mrr": stacked("mrr").prod(axis=0),
         "top": stacked("top")[..., 0].T,
         "truth": stacked("truth")[..., 0].T,
-        "p": p.prod(axis=0),
-        "q2": (p**2 + stacked("q2")).prod(axis=0) - (p**2).prod(axis=0),
+        "p": stacked("p").prod(axis=0),
+        "r2": r2.prod(axis=0),
+        "q2": (r2 + stacked("q2")).prod(axis=0) - r2.prod(axis=0),
         "labelled": slots[0]["labelled"],
         "scheduled": stacked("scheduled").any(axis=0),
     }
@@ -107,5 +108,6 @@ def _judged(
         "top": codes[ranked.first],
         "truth": truth,
         "p": ranked.total(ranked.score * right),
+        "r2": ranked.total(ranked.score**2 * right),
         "q2": ranked.total(ranked.score**2 * ~right),
     }

@@ -87,7 +87,7 @@ class TrackFile:
     def paired(self) -> Iterator[tuple[Dialog, list[Any]]]:
         """Each labelled dialog of the corpus with its tracked turns, which the scorers read."""
         seen = set()
-        for dialog in self._corpus.dialogs(labels=True):
+        for dialog in _labelled(self._corpus):
             seen.add(dialog.id)
             yield dialog, self._turns(dialog)
         if extra := [dialog_id for dialog_id in self._sessions if dialog_id not in seen]:
@@ -104,12 +104,20 @@ class TrackFile:
 def paired_in_memory(corpus: Corpus, tracked: Iterable[Sequence[Belief]]) -> Iterator[tuple[Dialog, list[Any]]]:
     """As `TrackFile.paired`, and through the same bytes, so that both score alike to the last bit."""
     remaining = iter(tracked)
-    for dialog in corpus.dialogs(labels=True):
+    for dialog in _labelled(corpus):
         if (beliefs := next(remaining, None)) is None:
             raise JaxdstError(f"the beliefs end before dialog {dialog.id} of {corpus.name}")
         yield dialog, _decode_turns(_encode_turns(corpus, dialog.id, beliefs), corpus, dialog, IN_MEMORY)
     if next(remaining, None) is not None:
         raise JaxdstError(f"there are beliefs for more dialogs than {corpus.name} has")
+
+
+def _labelled(corpus: Corpus) -> Iterator[Dialog]:
+    """A plain file may label some dialogs only. An official score without one call would not be official."""
+    for dialog in corpus.dialogs(labels=True):
+        if dialog.labels is None and corpus.kind != "plain":
+            raise located(corpus.name, dialog.id, JaxdstError("it has no label file to score against"))
+        yield dialog
 
 
 def _encode_turns(corpus: Corpus, dialog_id: str, beliefs: Sequence[Belief]) -> bytes:
