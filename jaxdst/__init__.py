@@ -1,1 +1,55 @@
-"""Dialog state tracking in JAX."""
+"""Dialog state tracking in JAX. Each name is imported when it is first used, so importing the package costs nothing."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "api.data": ("read", "simulate", "write_plain"),
+    "api.results": ("report", "score"),
+    "api.tracking": ("load", "track"),
+    "api.training": ("train",),
+    "corpora.converters": ("from_lex", "from_rasa"),
+    "corpora.corpus": ("Corpus",),
+    "dialog.belief": ("Belief",),
+    "dialog.ontology": ("Ontology",),
+    "dialog.turns": ("Dialog", "Label", "Turn"),
+    "errors": ("JaxdstError",),
+    "learned.model_file": ("TrainedModel",),
+    "scoring.trackfile": ("write_trackfile",),
+    "tracker": ("Tracker",),
+}
+
+if TYPE_CHECKING:
+    from jaxdst.api.data import read as read
+    from jaxdst.api.data import simulate as simulate
+    from jaxdst.api.data import write_plain as write_plain
+    from jaxdst.api.results import report as report
+    from jaxdst.api.results import score as score
+    from jaxdst.api.tracking import load as load
+    from jaxdst.api.tracking import track as track
+    from jaxdst.api.training import train as train
+    from jaxdst.corpora.converters import from_lex as from_lex
+    from jaxdst.corpora.converters import from_rasa as from_rasa
+    from jaxdst.corpora.corpus import Corpus as Corpus
+    from jaxdst.dialog.belief import Belief as Belief
+    from jaxdst.dialog.ontology import Ontology as Ontology
+    from jaxdst.dialog.turns import Dialog as Dialog
+    from jaxdst.dialog.turns import Label as Label
+    from jaxdst.dialog.turns import Turn as Turn
+    from jaxdst.errors import JaxdstError as JaxdstError
+    from jaxdst.learned.model_file import TrainedModel as TrainedModel
+    from jaxdst.scoring.trackfile import write_trackfile as write_trackfile
+    from jaxdst.tracker import Tracker as Tracker
+else:
+    __all__ = sorted(name for names in _HOMES.values() for name in names)
+
+    def __getattr__(name: str) -> object:
+        for module, names in _HOMES.items():
+            if name in names:
+                return globals().setdefault(name, getattr(import_module(f"jaxdst.{module}"), name))
+        raise AttributeError(f"module 'jaxdst' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -1,0 +1,53 @@
+"""Scores and reports."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from jaxdst.api.arguments import Dataset, as_corpus
+from jaxdst.dialog.belief import Belief
+from jaxdst.errors import JaxdstError
+from jaxdst.files import PathLike
+from jaxdst.scoring import score as scoring
+from jaxdst.scoring.scores import Scores
+
+Tracked = Iterable[tuple[str, Sequence[Belief]]] | Iterable[Sequence[Belief]]
+
+
+def score(dataset: Dataset, tracked: PathLike | Tracked, rocbins: int = scoring.DEFAULT_ROCBINS) -> Scores:
+    """Scores a tracker as the dataset's own challenge does. Plain files are scored as DSTC2 is.
+
+    Args:
+        tracked: A track file, what `track` returns, or each dialog's beliefs in the dataset's order.
+        rocbins: How many thresholds DSTC1's ROC figures try.
+    """
+    corpus = as_corpus(dataset)
+    if isinstance(tracked, str | os.PathLike):
+        return scoring.score(corpus, tracked, rocbins)
+    ids: list[str | None] = []
+    scores = scoring.score(corpus, _without_ids(tracked, ids), rocbins)
+    for given, expected in zip(ids, scores.dialog_ids, strict=True):
+        if given not in (None, expected):
+            raise JaxdstError(f"the beliefs are for dialog {given} where {corpus.name} has dialog {expected}")
+    return scores
+
+
+def report(
+    path: PathLike, dataset: Dataset, trackfiles: PathLike | Sequence[PathLike] | Mapping[str, PathLike]
+) -> None:
+    """Writes one self-contained HTML page that compares track files with the first of them.
+
+    Args:
+        trackfiles: Their paths, or a map from the names to show to their paths.
+    """
+    from jaxdst.reports.report import write_report
+
+    write_report(path, as_corpus(dataset), trackfiles)
+
+
+def _without_ids(tracked: Iterable[Any], ids: list[str | None]) -> Iterator[Sequence[Belief]]:
+    """Each dialog's beliefs. Its id, or None if it came without one, is added to `ids`."""
+    for item in tracked:
+        has_id = isinstance(item, tuple) and len(item) == 2 and isinstance(item[0], str)
+        ids.append(item[0] if has_id else None)
+        yield item[1] if has_id else item

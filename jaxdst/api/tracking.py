@@ -1,0 +1,92 @@
+"""Trackers for live conversations, and for whole datasets."""
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from jaxdst.api.arguments import Dataset, OntologyLike, as_corpus, as_ontology
+from jaxdst.dialog.belief import Belief
+from jaxdst.dialog.ontology import Ontology
+from jaxdst.dialog.turns import Dialog
+from jaxdst.errors import JaxdstError
+from jaxdst.files import PathLike
+from jaxdst.limits import MAX_SLOTS
+from jaxdst.rules import Baseline, Dstc1Baseline, Focus
+from jaxdst.tracker import DEFAULT_MAX_SLOTS, Tracker
+
+if TYPE_CHECKING:
+    from jaxdst.learned.model_file import TrainedModel
+
+ModelLike: TypeAlias = "TrainedModel | PathLike | None"
+RULE_TRACKERS = ("focus", "baseline")
+
+
+def load(
+    model: ModelLike = None,
+    ontology: OntologyLike | None = None,
+    slots: Iterable[str] | None = None,
+    max_slots: int = DEFAULT_MAX_SLOTS,
+) -> Tracker[Any]:
+    """A tracker that is ready for live turns: nothing is compiled after this.
+
+    Args:
+        model: A model or its file, `"focus"` or `"baseline"`. By default, the bundled model.
+        ontology: The goal slots with their values, the requestable slots and the methods. Other slots are ignored.
+        slots: In place of an ontology, the names of the goal slots.
+        max_slots: With neither, slots are taken from the turns, and a conversation has room for this many.
+    """
+    if slots is not None:
+        if ontology is not None:
+            raise JaxdstError("give either an ontology or slots, not both")
+        if isinstance(slots, str):
+            raise JaxdstError(f"slots must be a list of names, not the text {slots!r}")
+        ontology = Ontology(dict.fromkeys(slots, ()))
+    tracker = _tracker(model, None if ontology is None else as_ontology(ontology), max_slots)
+    tracker.init()
+    return tracker
+
+
+def track(
+    dataset: Dataset, model: "ModelLike | Tracker[Any]" = None, max_slots: int = DEFAULT_MAX_SLOTS
+) -> Iterator[tuple[str, Sequence[Belief]]]:
+    """Each dialog's id and its beliefs, one a turn, for `score` or `write_trackfile`. Dialogs are read as needed.
+
+    Args:
+        model: What `load` takes, to be used with the dataset's ontology, or what it returns.
+    """
+    corpus = as_corpus(dataset)
+    if isinstance(model, Tracker):
+        tracker = model
+    else:
+        tracker = _tracker(model, corpus.ontology, max_slots, dstc1=corpus.kind == "dstc1")
+    ids: deque[str] = deque()
+
+    def dialogs() -> Iterator[Dialog]:
+        for dialog in corpus.dialogs(asr=tracker.uses_asr):
+            ids.append(dialog.id)
+            yield dialog
+
+    return ((ids.popleft(), beliefs) for beliefs in tracker.track(dialogs()))
+
+
+def as_model(model: ModelLike) -> "TrainedModel":
+    from jaxdst.learned.model_file import TrainedModel
+
+    if isinstance(model, TrainedModel):
+        return model
+    if model is None or isinstance(model, str | os.PathLike):
+        return TrainedModel.load("bundled" if model is None else model)
+    raise JaxdstError(f"a model is a TrainedModel or a file's path, not {type(model).__name__}")
+
+
+def _tracker(model: ModelLike, ontology: Ontology | None, max_slots: int, dstc1: bool = False) -> Tracker[Any]:
+    if not isinstance(max_slots, int) or not 1 <= max_slots <= MAX_SLOTS:
+        raise JaxdstError(f"max_slots must be a whole number from 1 to {MAX_SLOTS}, not {max_slots!r}")
+    if model == "focus":
+        return Focus(ontology, max_slots)
+    if model == "baseline":
+        return (Dstc1Baseline if dstc1 else Baseline)(ontology, max_slots)
+    from jaxdst.learned.tracker import LearnedTracker
+
+    return LearnedTracker(as_model(model), ontology, max_slots)

@@ -1,0 +1,116 @@
+"""Training and fine-tuning."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import asdict
+
+from jaxdst.api.arguments import Dataset, as_corpora
+from jaxdst.api.tracking import ModelLike, as_model
+from jaxdst.errors import JaxdstError
+from jaxdst.files import PathLike, check_writable
+from jaxdst.settings import AnySettings, DnnSettings, make_settings
+from jaxdst.simulation.settings import check_range
+
+if TYPE_CHECKING:
+    from jaxdst.training.loop import Progress
+    from jaxdst.training.train import Training
+
+FINE_TUNING_RATE = 0.003
+FINE_TUNING_SETTINGS = frozenset(
+    {"epochs", "shared_epochs", "iterations", "patience", "optimizer", "gradient", "batch_rows"}
+    | {"learning_rate", "regularisation", "weight_decay", "dropout", "names"}
+)
+"""The settings that leave the meaning of a model's weights alone."""
+MAX_SEEDS = 10_000
+MAX_SIMULATED = 10_000_000
+_EARLY_STOPPING_FOLDS = 11
+"""Shares no factor with five, so what `hold_out` has left of a corpus can be split again."""
+_LEAST_FOR_EARLY_STOPPING = 5
+
+
+def train(
+    datasets: Dataset | Iterable[Dataset],
+    tracker: str | None = None,
+    *,
+    dev: Dataset | Iterable[Dataset] = (),
+    hold_out: bool = False,
+    seeds: int | None = None,
+    first_seed: int = 0,
+    ensemble: bool | None = None,
+    init_model: ModelLike = None,
+    simulated: int = 0,
+    degraded: float = 0.0,
+    checkpoint: PathLike | None = None,
+    progress: "Callable[[Progress], None] | None" = None,
+    **settings: Any,
+) -> "Training":
+    """Trains on one labelled dataset or several. The result has the `model`, and a row for each of the `seeds`.
+
+    Args:
+        tracker: `dynamic` (the default), `dnn`, `c`, `sc`, `lc` or `lsc`.
+        dev: Held-out data to measure accuracy on. Only `dnn` acts on it, by stopping early; given none, it holds out
+            about a tenth of the training data, unless that is too little to judge by.
+        hold_out: Use a fixed fifth of the training data as dev data.
+        seeds: How many to train: by default one, or one for each member of `init_model`.
+        ensemble: Average the seeds, rather than keep the one with the lowest training objective. By default, only if
+            `init_model` is an ensemble.
+        init_model: A model to fine-tune, its file, or `"bundled"`. Its settings apply, but for the learning rate.
+        simulated: Add this many varied, simulated dialogs of a made-up domain.
+        degraded: Add a 1-best and a badly calibrated copy of this share of the dialogs.
+        checkpoint: A file in which to keep the run's progress, and from which the same call resumes.
+        progress: Called after each pass over the data.
+        settings: Fields of the tracker's settings, such as `epochs=5`.
+    """
+    from jaxdst.api import training_data
+
+    start = None if init_model is None else as_model(init_model)
+    chosen = (
+        _fine_tuning(start.settings, tracker, settings) if start else make_settings(tracker or "dynamic", **settings)
+    )
+    members = start.members if start else 1
+    seeds = members if seeds is None else seeds
+    check_range("seeds", seeds, 1, MAX_SEEDS)
+    check_range("first_seed", first_seed, 0, 2**30)
+    check_range("simulated", simulated, 0, MAX_SIMULATED)
+    check_range("degraded", degraded, 0.0, 1.0)
+    if checkpoint:
+        check_writable(checkpoint)
+
+    corpora, held_out = as_corpora(datasets), as_corpora(dev)
+    if not corpora and not simulated:
+        raise JaxdstError("there are no dialogs to train on")
+    if hold_out:
+        corpora, parts = training_data.split(corpora, folds=5, least=1)
+        if not parts:
+            raise JaxdstError("there are too few labelled dialogs to hold a fifth of them out")
+        held_out += parts
+    if isinstance(chosen, DnnSettings) and not held_out:
+        corpora, held_out = training_data.split(corpora, _EARLY_STOPPING_FOLDS, _LEAST_FOR_EARLY_STOPPING)
+    if degraded:
+        corpora = [training_data.with_degraded(corpus, degraded) for corpus in corpora]
+    if simulated:
+        corpora.append(training_data.made_up(simulated))
+
+    from jaxdst.training.train import fit
+
+    return fit(
+        chosen,
+        corpora,
+        held_out,
+        seeds=range(first_seed, first_seed + seeds),
+        ensemble=members > 1 if ensemble is None else ensemble,
+        start=start,
+        checkpoint=checkpoint,
+        progress=progress or (lambda _: None),
+    )
+
+
+def _fine_tuning(old: AnySettings, tracker: str | None, changes: Mapping[str, Any]) -> AnySettings:
+    if tracker not in (None, old.tracker):
+        raise JaxdstError(f"init_model is a {old.tracker} tracker, so it cannot be fine-tuned as {tracker}")
+    new = make_settings(**{**asdict(old), "learning_rate": FINE_TUNING_RATE, **changes})
+    for name in changes:
+        if name not in FINE_TUNING_SETTINGS and getattr(new, name) != getattr(old, name):
+            raise JaxdstError(f"fine-tuning cannot change {name}, which is {getattr(old, name)} in init_model")
+    return new

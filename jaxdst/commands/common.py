@@ -1,0 +1,57 @@
+"""The flags that several commands share, and what they stand for."""
+
+import os
+import warnings
+
+from jaxdst.api.data import read
+from jaxdst.api.tracking import RULE_TRACKERS
+from jaxdst.commands.flags import Flag, Options, UsageError
+from jaxdst.corpora.corpus import Corpus
+from jaxdst.files import cache_folder
+from jaxdst.tracker import DEFAULT_MAX_SLOTS
+
+DATAROOT = Flag(
+    "dataroot",
+    "repeated",
+    "Where to find datasets by name: an archive, its unpacked folder or its data folder. By default, the downloads.",
+    file="input",
+)
+ONTOLOGY = Flag("ontology", "text", "A JSON file of slots and values, in place of the dataset's own.", file="input")
+DATASET_FLAGS = [
+    Flag("dataset", "text", "A plain file, or a DSTC dataset's name such as dstc2_dev.", required=True, file="input"),
+    DATAROOT,
+    ONTOLOGY,
+]
+TRACKER_FLAGS = [
+    Flag("model", "text", "A model file. By default, the bundled model.", file="input"),
+    Flag("tracker", "text", f"A rule tracker in place of a model: {' or '.join(RULE_TRACKERS)}."),
+    Flag("max_slots", "integer", "Without an ontology, the most slots in one conversation.", DEFAULT_MAX_SLOTS),
+]
+SEED = Flag("seed", "integer", "The same seed gives the same dialogs.", 0)
+
+
+def open_dataset(options: Options, name: str | None = None) -> Corpus:
+    return read(name or options.dataset, options.dataroot or (), options.ontology or None)
+
+
+def chosen_model(options: Options) -> str | None:
+    """What --model and --tracker ask for, as `load` and `track` take it."""
+    if options.model == "":
+        raise UsageError("--model is empty")
+    if options.tracker in RULE_TRACKERS:
+        if options.model:
+            raise UsageError("give either --model or --tracker, not both")
+        return str(options.tracker)
+    if options.tracker is not None and (options.model or options.tracker != "dynamic"):
+        raise UsageError(f"--tracker takes {' or '.join(RULE_TRACKERS)}; for a learned tracker, give only its --model")
+    use_compilation_cache()
+    model: str | None = options.model
+    return model
+
+
+def use_compilation_cache() -> None:
+    """Keeps compiled programs from run to run. JAX reads these variables when it is imported."""
+    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache_folder() / "compiled"))
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+    # A cache that is read-only or damaged costs only time.
+    warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")

@@ -1,0 +1,130 @@
+"""A command's flags: reading them with absl, checking the files that they name, and listing them for --help."""
+
+import re
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, Literal, NamedTuple
+
+from absl import flags as absl_flags
+
+from jaxdst.errors import JaxdstError
+from jaxdst.files import check_writable
+
+Kind = Literal["text", "integer", "number", "switch", "list", "repeated"]
+Options = SimpleNamespace
+"""Each flag's value, by its name."""
+
+_KINDS: dict[Kind, tuple[Callable[..., Any], str]] = {
+    "text": (absl_flags.DEFINE_string, "=NAME"),
+    "integer": (absl_flags.DEFINE_integer, "=N"),
+    "number": (absl_flags.DEFINE_float, "=X"),
+    "switch": (absl_flags.DEFINE_boolean, ""),
+    "list": (absl_flags.DEFINE_list, "=A,B"),
+    "repeated": (absl_flags.DEFINE_multi_string, "=NAME"),
+}
+_HELP_INDENT, _HELP_WIDTH = 26, 100
+
+
+class UsageError(JaxdstError):
+    """A command line that cannot be read."""
+
+
+class Flag(NamedTuple):
+    """`file` says that the command reads or writes what the flag names. A `positional` one needs no `--name=`."""
+
+    name: str
+    kind: Kind
+    help: str
+    default: Any = None
+    required: bool = False
+    file: Literal["input", "output"] | None = None
+    positional: bool = False
+
+
+_FLAGFILE = Flag("flagfile", "repeated", "More flags, one a line. Later flags override them.", file="input")
+
+
+def parse(flags: Sequence[Flag], arguments: Sequence[str]) -> Options:
+    """Reads a command line, and refuses an output that cannot be written or that would replace an input."""
+    values, words = _read(flags, arguments)
+    for flag in flags:
+        if flag.positional and words:
+            values[flag.name] = words.pop(0)
+        if flag.kind in ("list", "repeated") and values[flag.name]:
+            values[flag.name] = [item for item in values[flag.name] if item]
+        if flag.file and values[flag.name]:
+            values[flag.name] = _expanded(values[flag.name])
+    if words:
+        raise UsageError(f"{words[0]!r} is not a flag; flags are written --name=value")
+    if missing := [_form(flag) for flag in flags if flag.required and values[flag.name] in (None, "", [])]:
+        raise UsageError(f"{' and '.join(missing)} must be given")
+    flagfiles = re.findall(r"\0--?flagfile[=\0]([^\0]+)", "\0".join(["", *arguments]))
+    inputs = [*_files(flags, values, "input"), *(("flagfile", Path(_expanded(path))) for path in flagfiles)]
+    for name, path in _files(flags, values, "output"):
+        _check_output(name, path, inputs)
+    return Options(**values)
+
+
+def help_text(command: str, description: str, flags: Sequence[Flag]) -> str:
+    usage = " ".join(["usage: jaxdst", command, *(_form(flag) for flag in flags if flag.required), "[FLAGS]"])
+    lines = [usage, "", description.strip(), ""]
+    for flag in [*flags, _FLAGFILE]:
+        notes = [flag.help, "May be repeated." if flag.kind == "repeated" else ""]
+        notes.append(f"Default: {flag.default}." if flag.default is not None and flag.kind != "switch" else "")
+        lines += textwrap.wrap(
+            " ".join(filter(None, notes)),
+            _HELP_WIDTH,
+            initial_indent=f"  {_form(flag)} ".ljust(_HELP_INDENT),
+            subsequent_indent=" " * _HELP_INDENT,
+            break_on_hyphens=False,
+        )
+    return "\n".join(lines)
+
+
+def _read(flags: Sequence[Flag], arguments: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
+    """The flags' values, and the arguments that are not flags."""
+    parser = absl_flags.FlagValues()
+    parser.set_gnu_getopt()
+    for flag in flags:
+        _KINDS[flag.kind][0](flag.name, flag.default, flag.help, flag_values=parser, module_name=__name__)
+    try:
+        # absl leaves a flagfile's byte-order mark and indented comments in its lines.
+        lines = [line.removeprefix("\ufeff") for line in parser.read_flags_from_files(arguments)]
+        words = parser(["jaxdst", *(line for line in lines if line in arguments or line[:1] not in ("", "#"))])[1:]
+    except UnicodeError as error:
+        raise UsageError(f"a flagfile is not UTF-8 text: {error}") from error
+    except (absl_flags.Error, ValueError) as error:
+        raise UsageError(str(error).removeprefix("ERROR:: ").removesuffix(" ?")) from error
+    return parser.flag_values_dict(), words
+
+
+def _form(flag: Flag) -> str:
+    if flag.positional:
+        return flag.name.upper()
+    if flag.kind == "switch":
+        return f"--[no]{flag.name}"
+    return f"--{flag.name}{'=PATH' if flag.file and flag.kind != 'list' else _KINDS[flag.kind][1]}"
+
+
+def _expanded(paths: Any) -> Any:
+    """A shell leaves the `~` in `--name=~/file` alone."""
+    if isinstance(paths, list):
+        return [_expanded(path) for path in paths]
+    return str(Path(paths).expanduser()) if paths.startswith("~/") else paths
+
+
+def _files(flags: Sequence[Flag], values: dict[str, Any], role: str) -> Iterator[tuple[str, Path]]:
+    for flag in flags:
+        if flag.file == role and (value := values[flag.name]):
+            yield from ((flag.name, Path(path)) for path in (value if isinstance(value, list) else [value]))
+
+
+def _check_output(name: str, path: Path, inputs: list[tuple[str, Path]]) -> None:
+    if path.is_char_device() or path.is_fifo():
+        return
+    for other, source in inputs:
+        if path.is_file() and source.exists() and path.samefile(source):
+            raise JaxdstError(f"{path}: --{name} would replace the file that --{other} reads")
+    check_writable(path)

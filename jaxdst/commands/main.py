@@ -1,0 +1,110 @@
+"""Picks the command, and turns whatever the user or the system can cause into one line and an exit status."""
+
+import gc
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib import import_module
+from typing import Any, NoReturn
+
+from jaxdst import __version__
+from jaxdst.commands import flags
+from jaxdst.errors import JaxdstError
+
+COMMANDS = {
+    "demo": "simulate dialogs, train a tracker and watch it work",
+    "download": "fetch the DSTC2 or DSTC3 corpus",
+    "train": "train or fine-tune a tracker",
+    "track": "write a dataset's track file",
+    "score": "score a track file",
+    "report": "compare track files on one HTML page",
+    "show": "print one dialog with its beliefs",
+    "stream": "track live conversations, one JSON turn a line",
+    "convert": "write a DSTC dataset as a plain file",
+    "simulate": "write simulated dialogs as a plain file",
+}
+FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+_HELP_FLAGS = {"--help", "-help", "-h"}
+
+
+def main() -> NoReturn:
+    """Runs a command as the whole of this process."""
+    gc.set_threshold(200_000)  # Reading and importing make many objects and few cycles.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a plain kill leaves no draft file.
+    sys.unraisablehook = _keep_interrupts
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    status = run(sys.argv[1:])
+    if status:
+        os._exit(status)  # A normal exit would wait for a compilation or other hosts, and flush a closed pipe.
+    gc.freeze()  # Spares the exit a search of all that is loaded.
+    sys.exit()
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Runs a command line, and returns its exit status."""
+    prefix = f"jaxdst {arguments[0]}" if arguments and arguments[0] in COMMANDS else "jaxdst"
+    try:
+        _dispatch(arguments)
+        sys.stdout.flush()
+    except flags.UsageError as error:
+        return _fail(f"{prefix}: {error}; see `{prefix} --help`", MISUSED)
+    except JaxdstError as error:
+        return _fail(f"{prefix}: {error}", FAILED)
+    except BrokenPipeError:
+        return PIPE_CLOSED
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        return _fail(f"{prefix}: {place}{error.strerror or error}", FAILED)
+    except MemoryError:
+        return _fail(f"{prefix}: out of memory", FAILED)
+    except KeyboardInterrupt as interrupt:
+        return _fail("; ".join([f"{prefix}: interrupted", *getattr(interrupt, "__notes__", ())]), INTERRUPTED)
+    return 0
+
+
+def _dispatch(arguments: Sequence[str]) -> None:
+    name, *rest = arguments or ["--help"]
+    if name == "help" and rest:
+        name, rest = rest[0], ["--help"]
+    if name == "--version":
+        print(f"jaxdst {__version__}")
+    elif name == "help" or name in _HELP_FLAGS:
+        print(_overview())
+    elif name not in COMMANDS:
+        raise flags.UsageError(f"there is no command {name!r}: choose from {', '.join(COMMANDS)}")
+    else:
+        command = import_module(f"jaxdst.commands.{name}")
+        if _HELP_FLAGS.isdisjoint(rest):
+            command.run(flags.parse(command.FLAGS, rest))
+        else:
+            print(flags.help_text(name, command.__doc__ or "", command.FLAGS))
+
+
+def _overview() -> str:
+    commands = [f"  {name:10}{purpose}" for name, purpose in COMMANDS.items()]
+    usage = "usage: jaxdst COMMAND [FLAGS] | jaxdst COMMAND --help | jaxdst --version"
+    return "\n".join([usage, "", "Dialog state tracking in JAX.", "", *commands])
+
+
+def _fail(message: str, status: int) -> int:
+    from jaxdst.reports.text import printable
+
+    with suppress(OSError):
+        sys.stdout.flush()
+    with suppress(OSError):
+        print(printable(message), file=sys.stderr, flush=True)
+    return status
+
+
+def _keep_interrupts(unraisable: Any) -> None:
+    """Python drops a Ctrl-C that lands in a finaliser or in JAX's collector callback, so it is sent again."""
+    if unraisable.exc_type is KeyboardInterrupt:
+        from threading import Timer
+
+        Timer(0.01, signal.raise_signal, [signal.SIGINT]).start()
+    else:
+        sys.__unraisablehook__(unraisable)

@@ -1,0 +1,23 @@
+"""Prints a track file's featured scores, its calibration error, and the confidence at which to accept a goal."""
+
+import jaxdst
+from jaxdst.commands.common import DATASET_FLAGS, open_dataset
+from jaxdst.commands.flags import Flag, Options
+from jaxdst.reports.tables import DEFAULT_FALSE_ACCEPTS, featured_table
+from jaxdst.scoring.score import DEFAULT_ROCBINS
+
+FLAGS = [
+    *DATASET_FLAGS,
+    Flag("trackfile", "text", "The track file to score.", required=True, file="input"),
+    Flag("scorefile", "text", "A CSV file to write with all the official rows.", file="output"),
+    Flag("false_accepts", "number", "The share of accepted joint goals that may be wrong.", DEFAULT_FALSE_ACCEPTS),
+    Flag("rocbins", "integer", "How many thresholds DSTC1's ROC figures try.", DEFAULT_ROCBINS),
+]
+
+
+def run(options: Options) -> None:
+    scores = jaxdst.score(open_dataset(options), options.trackfile, options.rocbins)
+    table = featured_table(scores, options.false_accepts)
+    if options.scorefile:
+        scores.write_csv(options.scorefile)
+    print(table)

@@ -1,0 +1,32 @@
+"""Prints one dialog turn by turn: the system's act, the N-best list, the belief and the label."""
+
+import jaxdst
+from jaxdst.commands.common import DATASET_FLAGS, TRACKER_FLAGS, chosen_model, open_dataset
+from jaxdst.commands.flags import Flag, Options, UsageError
+from jaxdst.corpora.corpus import Corpus
+from jaxdst.errors import JaxdstError
+from jaxdst.reports.terminal import show_dialog
+from jaxdst.scoring.trackfile import TrackFile
+
+FLAGS = [
+    *DATASET_FLAGS,
+    Flag("dialog", "text", "The dialog's id. By default, the first dialog."),
+    *TRACKER_FLAGS,
+    Flag("trackfile", "text", "Show the beliefs in this track file, in place of a tracker's.", file="input"),
+]
+
+
+def run(options: Options) -> None:
+    if options.trackfile and (options.model or options.tracker):
+        raise UsageError("give only one of --trackfile, --model and --tracker")
+    model = chosen_model(options)
+    corpus = open_dataset(options)
+    dialog = next((dialog for dialog in corpus if options.dialog in (None, dialog.id)), None)
+    if dialog is None:
+        raise JaxdstError(f"{corpus.name} has no {'dialogs' if options.dialog is None else f'dialog {options.dialog}'}")
+    if options.trackfile:
+        show_dialog(dialog, TrackFile(options.trackfile, corpus).beliefs(dialog))
+    else:
+        alone = Corpus(corpus.name, corpus.kind, corpus.ontology, lambda labels, asr: iter([dialog]))
+        [(_, beliefs)] = jaxdst.track(alone, model, options.max_slots)
+        show_dialog(dialog, beliefs)

@@ -1,0 +1,89 @@
+"""Trains a tracker, or fine-tunes one, and writes its model file.
+
+An interrupted run resumes from MODEL.checkpoint when the same command is given again.
+A setting's help ends with the trackers that have it, and its default for each.
+"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import jaxdst
+from jaxdst.api.tracking import as_model
+from jaxdst.api.training import FINE_TUNING_RATE
+from jaxdst.commands.common import DATAROOT, ONTOLOGY, open_dataset, use_compilation_cache
+from jaxdst.commands.flags import Flag, Options
+from jaxdst.commands.hosts import HOST_FLAGS, join_hosts, use_cores
+from jaxdst.commands.progress import showing_progress
+from jaxdst.commands.setting_flags import setting_flags
+from jaxdst.reports.text import printable
+from jaxdst.settings import SETTINGS_BY_TRACKER
+
+if TYPE_CHECKING:
+    from jaxdst.training.train import Training
+
+_PASSED_ON = [
+    Flag("tracker", "text", f"One of {', '.join(SETTINGS_BY_TRACKER)}. By default dynamic, or that of --init_model."),
+    Flag("hold_out", "switch", "Use a fixed fifth of the training data as dev data."),
+    Flag("seeds", "integer", "How many seeds to train. By default one, or one for each member of --init_model."),
+    Flag("first_seed", "integer", "The first of the seeds.", 0),
+    Flag("ensemble", "switch", "Average the seeds, rather than keep the one with the lowest training objective."),
+    Flag("simulated", "integer", "Add this many varied, simulated dialogs of a made-up domain."),
+    Flag("degraded", "number", "Add a 1-best and a badly calibrated copy of this share of the dialogs."),
+    *setting_flags(),
+]
+FLAGS = [
+    Flag("dataset", "list", "The training data: plain files or DSTC datasets' names.", required=True, file="input"),
+    Flag("dev_dataset", "list", "Held-out data to measure accuracy on, and for dnn to stop early by.", file="input"),
+    DATAROOT,
+    ONTOLOGY,
+    Flag("model", "text", "The model file to write.", required=True, file="output"),
+    Flag(
+        "init_model",
+        "text",
+        f"A model file to fine-tune, or `bundled`. Its settings apply, with a learning rate of {FINE_TUNING_RATE}.",
+        file="input",
+    ),
+    *_PASSED_ON,
+    *HOST_FLAGS,
+]
+
+
+def run(options: Options) -> None:
+    datasets, dev = (
+        [open_dataset(options, name) for name in names or ()] for names in (options.dataset, options.dev_dataset)
+    )
+    start = as_model(options.init_model) if options.init_model else None
+    given = {flag.name: value for flag in _PASSED_ON if (value := getattr(options, flag.name)) is not None}
+    checkpoint = Path(f"{options.model}.checkpoint")
+    use_compilation_cache()
+    use_cores(options.seeds or (start.members if start else 1), options)
+    join_hosts(options, checkpoint)
+    if options.process_id:
+        jaxdst.train(datasets, dev=dev, init_model=start, checkpoint=checkpoint, **given)
+        return
+    try:
+        with showing_progress() as progress:
+            result = jaxdst.train(
+                datasets, dev=dev, init_model=start, checkpoint=checkpoint, progress=progress, **given
+            )
+    except KeyboardInterrupt as interrupt:
+        if checkpoint.exists():
+            interrupt.add_note(f"the same command resumes from {checkpoint}")
+        raise
+    result.model.save(options.model)
+    checkpoint.unlink(missing_ok=True)
+    print(seed_table(result))
+    print(
+        f"Wrote {printable(options.model)}: {result.model.settings.tracker}, {result.model.parameter_count:,} weights."
+    )
+
+
+def seed_table(result: "Training") -> str:
+    lines = ["seed  objective  dev accuracy"]
+    for seed, objective, accuracy, model in result.seeds:
+        if model is None:
+            lines.append(f"{seed:4}  {'-':>9}  {'-':>12}  diverged, left out")
+        else:
+            fate = "in the ensemble" if result.model.members > 1 else "kept" if model is result.model else ""
+            lines.append(f"{seed:4}  {objective:9.5f}  {'-' if accuracy is None else f'{accuracy:.4f}':>12}  {fate}")
+    return "\n".join(line.rstrip() for line in lines)
