@@ -54,12 +54,13 @@ class Conversations:
             raise JaxdstError(f"{self._most:,} conversations are open: end one, or raise --max_conversations")
         tracker, belief = self._tracker, None
         state = self._states.get(name) or tracker.init()
-        has_turn = not keys.isdisjoint(_TURN_KEYS)
-        if has_turn or not (request.set or request.clear or request.end):
-            check_turn_keys(keys - _OWN_KEYS)
-            if not has_turn:
-                raise JaxdstError('the line has no turn ("system", "user"), and nothing to "set", "clear" or "end"')
+        has_turn, has_order = not keys.isdisjoint(_TURN_KEYS), bool(request.set or request.clear or request.end)
+        # A line of orders needs no "user", so there "asr" stands in for one, and only misspellings are refused.
+        check_turn_keys(keys - _OWN_KEYS | ({"asr"} if has_order and not has_turn else set()))
+        if has_turn:
             state, belief = tracker.step(state, request.to_turn(tracker.uses_asr))
+        elif not has_order:
+            raise JaxdstError('the line has no turn ("system", "user"), and nothing to "set", "clear" or "end"')
         for slot in [request.clear] if isinstance(request.clear, str) else request.clear or ():
             state, belief = tracker.clear(state, slot)
         for slot, value in (request.set or {}).items():

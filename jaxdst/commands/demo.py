@@ -10,7 +10,7 @@ from jaxdst.simulation import EXAMPLE_ONTOLOGY, Noise
 FLAGS = [SEED]
 _TRAINING_DIALOGS, _TEST_DIALOGS, _EPOCHS = 600, 300, 8
 _NOISE = Noise(error_rate=0.3, confusion=0.5)
-_SHOWN_TURNS = 5
+_SHOWN_TURNS = 4
 
 
 def run(options: Options) -> None:

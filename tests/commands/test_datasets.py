@@ -1,0 +1,98 @@
+"""The commands that read and write dialogs, track files and scores."""
+
+import json
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
+
+import jaxdst
+from tests.corpora.samples import act, dstc1_files, dstc2_files, logged, packed, unpacked
+
+
+def sessions(path):
+    return json.loads(Path(path).read_bytes())["sessions"]
+
+
+def test_track_score_report_and_show(succeeds, pizza):
+    data = f"--dataset={pizza}"
+    for name in ("focus", "baseline"):
+        assert succeeds("track", data, f"--tracker={name}", f"--trackfile={name}.json") == ""
+    expected = jaxdst.score(pizza, jaxdst.track(pizza, "focus"))
+
+    table = succeeds("score", data, "--trackfile=focus.json", "--scorefile=focus.csv", "--false_accepts=0.2")
+    assert f"{expected.get('joint', 'acc'):.7f}" in table
+    assert f"at most 20% of accepted joint goals wrong: threshold {expected.threshold(0.2).confidence:.4f}" in table
+    assert f"{expected.get('joint', 'l2'):.7f}" in Path("focus.csv").read_text()
+
+    succeeds("report", data, "--trackfile=baseline.json", "--trackfile=focus.json", "--output=report.html")
+    assert "Paired differences from baseline" in Path("report.html").read_text("utf-8")
+
+    shown = succeeds("show", data, "--dialog=sim-0-3", "--tracker=focus")
+    assert shown.startswith("Dialog sim-0-3\n")
+    assert succeeds("show", data, "--dialog=sim-0-3", "--trackfile=focus.json") == shown
+    assert succeeds("show", data, "--tracker=focus").startswith("Dialog sim-0-0\n")
+
+
+def test_a_failure_late_in_the_work_leaves_the_old_output(succeeds, refusal, pizza):
+    succeeds("track", f"--dataset={pizza}", "--tracker=focus", "--trackfile=focus.json")
+    Path("cut.jsonl").write_bytes(pizza.read_bytes()[:-20])
+    assert "cut.jsonl, line 41" in refusal("track", "--dataset=cut.jsonl", "--tracker=focus", "--trackfile=focus.json")
+    scoring = f"--dataset={pizza}", "--trackfile=focus.json", "--scorefile=focus.csv"
+    assert "a share from 0 to 1" in refusal("score", *scoring, "--false_accepts=5")
+
+
+def test_simulate_follows_its_flags(succeeds):
+    Path("doors.json").write_text('{"door": ["red", "blue"]}')
+    succeeds("simulate", "--ontology=doors.json", "--dialogs=5", "--error_rate=0", "--varied", "--output=doors.jsonl")
+    corpus = jaxdst.read("doors.jsonl")
+    assert corpus.ontology.informable == {"door": ("red", "blue")}
+    assert len(list(corpus)) == 5
+    assert all(len(turn.user) == 1 for dialog in corpus for turn in dialog.turns)
+
+
+def test_a_converted_dataset_tracks_as_the_original(succeeds, tmp_path):
+    packed(tmp_path / "one.tar.gz", dstc2_files())
+    unpacked(tmp_path / "two", dstc2_files("dstc2_test", None))
+    data = "--dataset=dstc2_test", "--dataroot=one.tar.gz", "--dataroot=two/data"
+    succeeds("convert", *data, "--output=test.jsonl")
+    succeeds("track", *data, "--tracker=focus", "--trackfile=original.json")
+    succeeds("track", "--dataset=test.jsonl", "--tracker=focus", "--trackfile=converted.json")
+    assert sessions("converted.json") == sessions("original.json")
+    assert list(jaxdst.read("test.jsonl").ontology.slots) == ["food", "area"]
+
+
+def test_dstc1_has_its_own_baseline_and_scorer(succeeds, refusal, tmp_path):
+    first, best = [act("inform", ("route", "61c"))], [act("inform", ("route", "28x"))]
+    verdicts = [[({"route": "61c"}, True), ({"route": "28x"}, False)]]
+    unpacked(tmp_path / "buses", dstc1_files([logged([], (first, 0.2), (best, 0.7))], verdicts))
+    data = "--dataset=train3.half1", "--dataroot=buses", "--trackfile=baseline.json"
+    succeeds("track", *data, "--tracker=baseline")
+    assert sessions("baseline.json")[0]["turns"][0]["route"]["hyps"] == [{"slots": {"route": "61c"}, "score": 0.2}]
+    assert "All slots" in succeeds("score", *data, "--rocbins=100")
+    assert "rocbins must be" in refusal("score", *data, "--rocbins=1")
+
+
+def test_later_commands_find_a_download(succeeds, command, tmp_path, monkeypatch):
+    packed(tmp_path / "dstc2_traindev.tar.gz", dstc2_files("dstc2_train") | dstc2_files("dstc2_dev"))
+    packed(tmp_path / "dstc2_test.tar.gz", dstc2_files("dstc2_test", None))
+    monkeypatch.setenv("JAXDST_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        status, out, _ = command("download", "dstc2", f"--base_url=http://127.0.0.1:{server.server_port}")
+        server.shutdown()
+    assert status == 0
+    assert out.startswith(f"dstc2_train, dstc2_dev: {tmp_path}")
+    succeeds("track", "--dataset=dstc2_test", "--tracker=focus", "--trackfile=focus.json")
+    assert len(sessions("focus.json")) == 2
+
+
+def test_focus_gets_its_published_figures_from_the_archive_and_from_a_plain_file(succeeds, reference):
+    original = "--dataset=dstc2_dev", f"--dataroot={reference / 'data' / 'dstc2_traindev.tar.gz'}"
+    succeeds("convert", *original, "--output=dev.jsonl")
+    for data in (original, ["--dataset=dev.jsonl"]):
+        succeeds("track", *data, "--tracker=focus", "--trackfile=focus.json")
+        table = succeeds("score", *data, "--trackfile=focus.json")
+        assert "0.6120959" in table
+        assert "0.6318690" in table

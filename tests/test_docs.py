@@ -1,0 +1,43 @@
+"""Runs the `python` and `sh` examples of each page in order, in an empty folder."""
+
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FENCE = re.compile(r"^```(python|sh)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+def name(page):
+    return page.name
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if FENCE.search(page.read_text("utf-8"))], ids=name)
+def test_examples_run(page, tmp_path, monkeypatch, shell):
+    monkeypatch.chdir(tmp_path)
+    text, namespace = page.read_text("utf-8"), {"__name__": "__main__"}
+    for fence in FENCE.finditer(text):
+        language, code = fence.groups()
+        assert "jaxdst download" not in code, "an example that needs the network belongs in a console fence"
+        if language == "sh":
+            assert '"error":' not in shell("bash", "-euo", "pipefail", "-c", code, input="")
+        else:
+            lines_above = "\n" * text.count("\n", 0, fence.start(2))
+            exec(compile(lines_above + code, page, "exec"), namespace)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_links_lead_to_files(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_custom_observation_model_learns_to_temper_scores(capsys):
+    runpy.run_path(ROOT / "examples" / "custom_observation.py")
+    first, *_, last = [re.findall(r"\d+\.\d+", line) for line in capsys.readouterr().out.splitlines()]
+    assert float(last[0]) < float(first[0])
+    assert float(last[1]) < 0.9
