@@ -44,13 +44,14 @@ class GenerativeSettings(Settings, frozen=True, kw_only=True, tag="generative"):
     partitions: Annotated[int, Meta(ge=2, le=1024, description="P, the partitions kept after a turn.")] = 10
     histories: Annotated[int, Meta(ge=1, le=1024, description="M, the LSTM histories kept after a turn.")] = 3
     units: Units = 50
-    hypotheses: Annotated[int, Meta(ge=1, le=100, description="N, the hypotheses read per turn.")] = 7
-    epochs: Epochs = 6
-    learning_rate: LearningRate = 0.03
-    regularisation: Regularisation = 1e-5
+    hypotheses: Annotated[int, Meta(ge=1, le=100, description="N, the hypotheses read per turn.")] = 8
+    inputs: Annotated[int, Meta(ge=6, le=404, description="Distinct features that the LSTM reads per turn.")] = 16
+    epochs: Epochs = 4
+    learning_rate: LearningRate = 0.05
+    regularisation: Regularisation = 1e-4
     batch_rows: BatchRows = 16
     optimizer: Annotated[Literal["lbfgs", "adam"], Meta(description="The optimiser of the cascading stage.")] = "lbfgs"
-    iterations: Annotated[int, Meta(ge=0, le=100_000, description="Passes in the cascading stage.")] = 50
+    iterations: Annotated[int, Meta(ge=0, le=100_000, description="Passes in the cascading stage.")] = 25
     init_scale: Annotated[float, Meta(ge=0, le=100, description="Spread of the random feature weights.")] = 0.1
     consistency: Annotated[
         Literal["act", "slot"], Meta(description="Whether the direct edge judges whole acts only, or each slot too.")

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
-from jaxdst.dialog.acts import fold
+from jaxdst.dialog.acts import THIS, fold
 from jaxdst.dialog.belief import Belief
 from jaxdst.dialog.ontology import Ontology, value_text
 from jaxdst.dialog.turns import Dialog, Turn
@@ -119,7 +119,7 @@ class Tracker(ABC, Generic[StateT]):
 
     def _check_slot(self, state: State, slot: str) -> None:
         self._check_owner(state)
-        if not isinstance(slot, str) or not slot.strip():
+        if not isinstance(slot, str) or fold(slot) in ("", THIS):
             raise JaxdstError(f"{slot!r} is not a slot name")
         if self.ontology and fold(slot) not in self.ontology.slots:
             raise JaxdstError(f"{slot!r} is not one of the tracker's slots: {', '.join(self.ontology.informable)}")

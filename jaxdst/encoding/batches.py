@@ -87,7 +87,7 @@ def pack(
     for stretch in range(len(lengths)) if order is None else order:
         length, row_turns = lengths[stretch], ROW_TURNS
         while row_turns < length:
-            row_turns *= 4
+            row_turns *= 5
         if row_turns in open_batches and min(open_batches[row_turns][1]) + length > row_turns:
             yield open_batches.pop(row_turns)[0]
         if row_turns not in open_batches:

@@ -30,6 +30,9 @@ else:
 _VALUE_FEATURES, _SLOT_FEATURES, _REQUEST_FEATURES = len(ValueFeature), len(SlotFeature), len(RequestFeature)
 
 
+_FEW_VALUES = 12
+
+
 class NoRoomError(JaxdstError):
     """A conversation has brought up more slots than the arrays have rows. `needed` would take one more."""
 
@@ -97,6 +100,7 @@ class Encoder:
             "methods": (len(METHODS),),
             "slot_ids": (slots,),
             "request_ids": (requests,),
+            "few_values": (slots,),
             "slot_features": (slots, _SLOT_FEATURES),
             "request_features": (requests, _REQUEST_FEATURES),
             "numbers": (slots, mentions),
@@ -174,9 +178,11 @@ class Encoder:
                     names.spellings.setdefault(slot, marks.spellings.get(slot, slot))
 
     def _row_ids(self, names: Names) -> "array[float]":
-        row_ids = array("f", bytes(4 * sum(self.room)))
+        row_ids = array("f", bytes(4 * (sum(self.room) + self.room.slots)))
         for slot, row in names.slots.items():
             row_ids[row] = self._slot_ids.get(slot, UNNAMED)
+            if listed := self.ontology and self.ontology.values.get(slot):
+                row_ids[sum(self.room) + row] = 1 if len(listed) <= _FEW_VALUES else -1
         for slot, row in names.requests.items():
             row_ids[self.room.slots + row] = self._request_ids.get(slot, UNNAMED)
         return row_ids

@@ -15,6 +15,10 @@ UNNAMED = 1
 """The id of a slot that is in use but has no weights of its own."""
 
 
+CLASSES = 4
+"""Partition-action consistency: 1 if the user's act agrees with a partition, plus 2 if the system's does."""
+
+
 class ValueFeature(IntEnum):
     """What a turn holds about one value: total scores for the user's acts, and flags for the system's."""
 
@@ -44,14 +48,12 @@ class RequestFeature(IntEnum):
 
 
 class CueFeature(IntEnum):
-    """How strongly the recogniser's words point to a value. `FLAT` ones lean less on its scores."""
+    """How a sentence points to a value: spelled out, alone or inside a longer one; nearly so; or by a learned cue."""
 
     MATCH = 0
-    MATCH_FLAT = 1
-    CUE = 2
-    CUE_FLAT = 3
-    NEAR = 4
-    INSIDE = 5
+    CUE = 1
+    NEAR = 2
+    INSIDE = 3
 
 
 class Room(NamedTuple):
@@ -64,6 +66,7 @@ class Room(NamedTuple):
 class EncodedTurn(NamedTuple):
     """One turn. Values go by numbers that are local to the dialog; ids index the model's vocabulary.
 
+    `few_values` is 1 for a slot whose ontology lists few values, -1 for one with many, and 0 if it lists none.
     Arrays that a tracker does not read are empty. The last of the `acts` is the off-list act.
     """
 
@@ -73,6 +76,7 @@ class EncodedTurn(NamedTuple):
     methods: 'Float[Array, " methods"]'
     slot_ids: 'Float[Array, " slots"]'
     request_ids: 'Float[Array, " requests"]'
+    few_values: 'Float[Array, " slots"]'
     slot_features: 'Float[Array, "slots slot_features"]'
     request_features: 'Float[Array, "requests request_features"]'
     numbers: 'Float[Array, "slots mentions"]'
@@ -85,6 +89,8 @@ class EncodedTurn(NamedTuple):
     slot_pattern_ids: 'Float[Array, "slots acts 2"]'
     about: 'Float[Array, "slots acts"]'
     splits: 'Float[Array, " splits"]'
+    input_ids: 'Float[Array, " inputs"]'
+    input_of: 'Float[Array, "acts classes"]'
     # The recogniser's words, for the dynamic tracker.
     cue_features: 'Float[Array, "slots mentions cue_features"]'
     neighbour_ids: 'Float[Array, "slots mentions 2"]'

@@ -13,7 +13,7 @@ from jaxdst.dialog.turns import Dialog
 from jaxdst.encoding.batches import EncodedDialogs, encode_dialogs, in_chunks, least_room, make_encoder, pack
 from jaxdst.encoding.encoder import Encoder, NoRoomError
 from jaxdst.encoding.layout import Room
-from jaxdst.learned.compiler import compile_program
+
 from jaxdst.learned.decoder import Decoder
 from jaxdst.learned.model_file import TrainedModel
 from jaxdst.rules.requests import RequestState, update_requests
@@ -109,5 +109,8 @@ class BatchRunner:
     def _call(self, encoder: Encoder, turns: np.ndarray) -> Any:
         key = (encoder.room, turns.shape)
         if key not in self._programs:
-            self._programs[key] = compile_program(self._trained, encoder, "batch", turns)
-        return self._programs[key](turns)
+            # JAX takes as long to import as a corpus to read, so the worker imports it while reading goes on.
+            from jaxdst.learned.compiler import compile_program
+
+            self._programs[key] = compile_program(self._trained, encoder, "batch", self._trained.params, turns)
+        return self._programs[key](self._trained.params, turns)

@@ -37,12 +37,12 @@ class TrainedModel:
 
     def __init__(self, settings: AnySettings, vocabulary: Vocabulary, params: dict[str, Any], members: int = 1) -> None:
         self.settings, self.vocabulary, self.params, self.members = settings, vocabulary, params, members
-        self._description = msgspec.json.encode(_Description(settings, vocabulary, members))
+        self.description = msgspec.json.encode(_Description(settings, vocabulary, members))
 
     @cached_property
     def checksum(self) -> str:
         """Tells this model from any other."""
-        digest = hashlib.sha256(self._description)
+        digest = hashlib.sha256(self.description)
         for name, array in sorted(flatten(self.params).items()):
             digest.update(f"{name}{array.shape}{array.dtype}".encode() + array.tobytes())
         return digest.hexdigest()
@@ -52,7 +52,7 @@ class TrainedModel:
         return sum(array.size for array in flatten(self.params).values())
 
     def save(self, path: PathLike) -> None:
-        envelope = msgspec.json.encode(_Envelope(MODEL_FORMAT, self.checksum, msgspec.Raw(self._description)))
+        envelope = msgspec.json.encode(_Envelope(MODEL_FORMAT, self.checksum, msgspec.Raw(self.description)))
         with atomic_write(path) as file:
             file.write(safetensors.numpy.save(flatten(self.params), {"jaxdst": envelope.decode()}))
 
@@ -74,7 +74,7 @@ class TrainedModel:
             raise JaxdstError(f"{path}: not a jaxdst model, or a damaged one: {error}") from error
         model = cls(description.settings, description.vocabulary, _nest(arrays), description.members)
         # The text as stored, so that the checksum survives settings that a later release adds.
-        model._description = bytes(envelope.description)
+        model.description = bytes(envelope.description)
         if model.checksum != envelope.checksum:
             raise JaxdstError(f"{path}: the model file is damaged: its checksum does not match")
         return model

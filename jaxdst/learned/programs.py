@@ -13,18 +13,19 @@ from jaxdst.encoding.encoder import Encoder
 from jaxdst.encoding.report import Report
 from jaxdst.learned.model_file import TrainedModel
 from jaxdst.models.build import build_model
+from jaxdst.models.model import Params
 from jaxdst.models.scan import filter_batch
 
 
 class Programs:
-    """The weights are constants of these programs, so that a call has only the turn to hand over."""
+    """A live call is handed only the turn, the weights being constants. A batch program serves any seed's weights."""
 
     def __init__(self, trained: TrainedModel, encoder: Encoder) -> None:
         self._model = build_model(trained.settings, trained.vocabulary, trained.members)
         self._params, self._encoder = trained.params, encoder
 
-    def batch(self, turns: Float[Array, "rows turns width"]) -> Float[Array, "rows turns report_width"]:
-        reports = filter_batch(self._model, self._params, self._encoder.layout.unpack(turns))
+    def batch(self, params: Params, turns: Float[Array, "rows turns width"]) -> Float[Array, "rows turns report_width"]:
+        reports = filter_batch(self._model, params, self._encoder.layout.unpack(turns))
         return jax.vmap(jax.vmap(_pack))(reports)
 
     def first_state(self) -> Float[Array, " state_width"]:

@@ -16,7 +16,7 @@ from jaxdst.encoding.names import Names
 from jaxdst.encoding.vocabulary import OpenOntology
 from jaxdst.errors import JaxdstError
 from jaxdst.learned.batch import BatchRunner
-from jaxdst.learned.compiler import compile_program
+
 from jaxdst.learned.decoder import Decoder
 from jaxdst.learned.model_file import TrainedModel
 from jaxdst.rules.requests import RequestState, update_requests
@@ -73,6 +73,8 @@ class LearnedTracker(Tracker[LearnedState]):
     @cached_property
     def _live(self) -> _Live:
         """Compiled on first use, so that batch tracking does not wait for it."""
+        from jaxdst.learned.compiler import compile_program
+
         arrays = np.asarray(compile_program(self.model, self._encoder, "first_state")()).tobytes()
         example = np.frombuffer(self._blank_turn + arrays, np.float32)
         step = compile_program(self.model, self._encoder, "step", example)
@@ -88,10 +90,10 @@ class LearnedTracker(Tracker[LearnedState]):
         return self._finish(self._live.step(packed), names, rules)
 
     def _assign(self, state: LearnedState, slot: str, value: str | None) -> tuple[LearnedState, Belief]:
-        # To clear a slot, a turn need only show that it is in use.
-        told = Turn(user=format_acts([Act("inform", ((tidy(slot), value),))])) if value else None
-        packed, names = self._encode(state, told or Turn(format_acts([Act("request", ((tidy(slot), None),))])))
-        return self._finish(self._live.assign(packed, np.array(names.slots[fold(slot)], np.int32)), names, state.rules)
+        told = format_acts([Act("inform", ((tidy(slot), value),))]) if value else ()
+        packed, names = self._encode(state, Turn(user=told))
+        row = np.array(names.slots.get(fold(slot), -1), np.int32)
+        return self._finish(self._live.assign(packed, row), names, state.rules)
 
     def _encode(self, state: LearnedState, turn: Turn) -> tuple[np.ndarray, Names]:
         packed, names = bytearray(self._blank_turn + state.arrays), state.names.copy()
@@ -102,7 +104,7 @@ class LearnedTracker(Tracker[LearnedState]):
         arrays, layout = np.asarray(output), self._decoder.layout
         report = arrays[: layout.width].tolist()
         belief = self._decoder.decode(report, names, len(names.slots), rules)
-        places = layout.offsets["values"]
-        if len(names.values) > 2 * places:
-            names.forget_values_but(set(report[:places]))
+        if len(names.values) > 2 * layout.offsets["values"] * self.model.members:
+            # The report has only the first member's numbers. Every member's are somewhere in the state.
+            names.forget_values_but(set(arrays.tolist()))
         return LearnedState(self._owner, arrays[layout.width :].tobytes(), names, rules), belief

@@ -20,6 +20,8 @@ from jaxdst.settings import AnySettings, DnnSettings, GenerativeSettings
 
 _LEAST_COUNT = 5
 _LEAST_PATTERN_COUNT = 40
+_LEAST_ACT_SHARE = 0.003
+"""A few examples of an act type teach noise, which a system that uses it often would bring out."""
 _MOST_ACT_TYPES = 64
 _MOST_NAMES = 2000
 
@@ -37,12 +39,12 @@ class Census:
         self._shapes = Counter[tuple[Shape, Shape]]()
         self._ontologies: list[Ontology | None] = []
 
-    def add(self, corpus: Corpus, training: bool = True) -> set[str]:
-        """Goes through a corpus, and returns the ids of its dialogs."""
+    def add(self, corpus: Corpus, training: bool = True) -> set[tuple[str, int]]:
+        """Goes through a corpus, and returns its dialogs' ids, with hashes: two files may both count from 1."""
         ids, labelled = set(), False
         self.room = Room(*map(max, self.room, least_room(corpus.ontology)))
         for dialog in corpus.dialogs(labels=True):
-            ids.add(dialog.id)
+            ids.add((dialog.id, hash(tuple([(turn.system, turn.user) for turn in dialog.turns]))))
             labelled |= any(dialog.labels or ())
             self._add_dialog(dialog, corpus, training)
         if not labelled:
@@ -58,8 +60,9 @@ class Census:
         if isinstance(settings, GenerativeSettings):
             found |= self._patterns()
         elif not (start and isinstance(settings, DnnSettings)):  # The DNN's input layer cannot grow at its end.
-            found["user_acts"] = _common(self._user_acts, _LEAST_COUNT, _MOST_ACT_TYPES)
-            found["system_acts"] = _common(self._system_acts, _LEAST_COUNT, _MOST_ACT_TYPES)
+            least = max(_LEAST_COUNT, round(_LEAST_ACT_SHARE * self._labelled_turns))
+            found["user_acts"] = _common(self._user_acts, least, _MOST_ACT_TYPES)
+            found["system_acts"] = _common(self._system_acts, least, _MOST_ACT_TYPES)
         if settings.names and getattr(settings, "initialisation", None) != "single":
             found["slots"], found["requests"] = _common(self._slots, 1), _common(self._requests, 1)
             found["values"] = _common(self._mentions, _LEAST_COUNT) if not isinstance(settings, DnnSettings) else ()

@@ -9,6 +9,8 @@ import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
+from jaxdst.models import xla
+
 _CPU_BUDGET = 1 << 30
 
 
@@ -30,12 +32,12 @@ class SeedGroup:
         self.size = per_device * len(devices)
         self._sharding = NamedSharding(Mesh(np.array(devices), ("seeds",)), PartitionSpec("seeds"))
 
-    def map(self, function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def map(self, function: Callable[[Any, Any], Any], runs_once: bool = False) -> Callable[[Any, Any], Any]:
         """Compiles `function(own, common)` to run for each seed, with its part of `own` and the whole of `common`."""
         mesh, by_seed = self._sharding.mesh, self._sharding.spec
-        specs = (by_seed, PartitionSpec())
-        return jax.jit(
-            jax.shard_map(jax.vmap(function, (0, None)), mesh=mesh, in_specs=specs, out_specs=by_seed, check_vma=False)
+        specs, by_device = (by_seed, PartitionSpec()), jax.vmap(function, (0, None))
+        return xla.jit(
+            jax.shard_map(by_device, mesh=mesh, in_specs=specs, out_specs=by_seed, check_vma=False), runs_once
         )
 
     def scatter(self, tree: Any) -> Any:

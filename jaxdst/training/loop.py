@@ -30,7 +30,7 @@ class Progress(NamedTuple):
 class Fitted(NamedTuple):
     """Arrays with the seeds first. `dev_accuracy` is NaN without a dev set."""
 
-    params: Params
+    weights: Float[Any, "seeds weights"]
     objective: Float[np.ndarray, " seeds"]
     dev_accuracy: Float[np.ndarray, " seeds"]
 
@@ -38,7 +38,7 @@ class Fitted(NamedTuple):
 class _Best(NamedTuple):
     """For early stopping: each seed's best weights on the held-out dialogs, and the passes made since."""
 
-    params: Params
+    weights: Float[Any, "seeds weights"]
     loss: Float[np.ndarray, " seeds"]
     passes_since: Int[np.ndarray, " seeds"]
 
@@ -60,26 +60,26 @@ class Loop:
         for number in range(groups):
             own_seeds = seeds.start + number * group.size + np.arange(group.size, dtype=np.int32)
             random = group.gather(self._objective.init_params(group.scatter(own_seeds), ()))
-            params = group.scatter(first_params(random, own_seeds))
+            weights = group.scatter(self._objective.to_weights(first_params(random, own_seeds)))
             if number < checkpoint.position.group:
-                results.append(checkpoint.get(f"group {number}", Fitted(params, own_seeds, own_seeds)))
+                results.append(checkpoint.get(f"group {number}", Fitted(weights, own_seeds, own_seeds)))
                 continue
             for stage in range(len(self._stages)):
-                params = self._run_stage(Position(number, stage), params, group.scatter(own_seeds), groups)
-            accuracy = self._objective.evaluate(params, self._dev)[1] if self._dev else np.full(group.size, np.nan)
-            results.append(Fitted(group.gather(params), self._objective.value(params), accuracy))
+                weights = self._run_stage(Position(number, stage), weights, group.scatter(own_seeds), groups)
+            accuracy = self._objective.evaluate(weights, self._dev)[1] if self._dev else np.full(group.size, np.nan)
+            results.append(Fitted(group.gather(weights), self._objective.value(weights), accuracy))
             checkpoint.save(Position(number + 1), f"group {number}", results[-1])
         fitted: Fitted = jax.tree.map(lambda *parts: np.concatenate(parts)[: len(seeds)], *results)
         return fitted
 
-    def _run_stage(self, at: Position, params: Params, seeds: Any, groups: int) -> Params:
+    def _run_stage(self, at: Position, weights: Float[Any, "seeds weights"], seeds: Any, groups: int) -> Any:
         stage, optimizer, group = self._stages[at.stage], self._optimizers[at.stage], self._group
         resumed = self._checkpoint.position
         if (at.group, at.stage) < (resumed.group, resumed.stage):
-            return params
-        state, first = optimizer.start(params, ()), 0
+            return weights
+        state, first = optimizer.start(weights, ()), 0
         best = (
-            _Best(group.gather(params), np.full(group.size, np.inf), np.zeros(group.size, int))
+            _Best(group.gather(weights), np.full(group.size, np.inf), np.zeros(group.size, int))
             if self._stops_early(stage)
             else None
         )
@@ -93,24 +93,24 @@ class Loop:
                 break
             state = optimizer.run_pass(state, seeds, index)
             if self._dev and (best or (index + 1) % math.ceil(stage.passes / _DEV_LOOKS_PER_STAGE) == 0):
-                dev_loss, accuracy = self._objective.evaluate(state.params, self._dev)
-                best = best and _keep_best(best, group.gather(state.params), dev_loss, stage)
+                dev_loss, accuracy = self._objective.evaluate(state.weights, self._dev)
+                best = best and _keep_best(best, group.gather(state.weights), dev_loss, stage)
             if self._checkpoint.due():
                 self._checkpoint.save(Position(at.group, at.stage, index + 1), "stage", (group.gather(state), best))
             losses = np.nan_to_num(group.gather(state.loss), nan=np.inf)
             done = at.group * sum(passes) + sum(passes[: at.stage]) + index + 1
             shown = None if accuracy is None else float(accuracy[losses.argmin()])
             self._progress(Progress(stage.name, done, groups * sum(passes), float(losses.min()), shown))
-        return group.scatter(best.params) if best else state.params
+        return group.scatter(best.weights) if best else state.weights
 
     def _stops_early(self, stage: Stage) -> bool:
         return stage.patience is not None and self._dev is not None
 
 
-def _keep_best(best: _Best, params: Params, loss: Float[np.ndarray, " seeds"], stage: Stage) -> _Best:
+def _keep_best(
+    best: _Best, weights: Float[Any, "seeds weights"], loss: Float[np.ndarray, " seeds"], stage: Stage
+) -> _Best:
     """A seed that has run out of patience stays stopped, however long the rest of its group goes on."""
     better = (loss < best.loss) & (best.passes_since < stage.patience)
-    chosen = jax.tree.map(
-        lambda new, old: np.where(better.reshape(-1, *[1] * (old.ndim - 1)), new, old), params, best.params
-    )
+    chosen = np.where(better[:, None], weights, best.weights)
     return _Best(chosen, np.where(better, loss, best.loss), np.where(better, 0, best.passes_since + 1))

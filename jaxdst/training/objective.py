@@ -5,8 +5,8 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-import optax
-from jaxtyping import Array, Float, Int
+
+from jaxtyping import Array, Bool, Float, Int
 
 from jaxdst.encoding.batches import ROW_TURNS
 from jaxdst.models.model import Model, Params, is_right
@@ -15,8 +15,12 @@ from jaxdst.training.devices import SeedGroup
 from jaxdst.training.examples import Batch, Examples
 
 
+Weights = Float[Array, " weights"]
+"""A model's parameters end to end. An optimiser of one vector compiles and runs much faster than one of a tree."""
+
+
 class Objective:
-    """`gradient((params, seed), (batch, simple, step))` gives each seed's summed loss on a batch, and its gradient.
+    """`gradient((weights, seed), (batch, simple, step))` gives each seed's summed loss on a batch, and its gradient.
 
     `simple` is an argument, not a constant, so that both stages share one compilation.
     """
@@ -24,39 +28,56 @@ class Objective:
     def __init__(self, model: Model[Any], examples: Examples, regularisation: float, seeds: int) -> None:
         self.model, self.examples, self.regularisation = model, examples, regularisation
         self._has_simple_stage = any(stage.gradient == "simple" for stage in model.stages())
+        self._init_params = jax.jit(
+            lambda seed: model.init_params(jax.random.key(seed), jax.tree.map(jnp.asarray, examples.blank_turn()))
+        )
+        self._shapes = jax.eval_shape(self._init_params, np.int32(0))
         self.group = SeedGroup(seeds, self._bytes_per_seed)
         self.gradient = self.group.map(lambda own, common: jax.value_and_grad(self._loss)(*own, *common))
-        self.init_params = self.group.map(lambda seed, _: self._init_params(seed))
+        self.init_params = self.group.map(lambda seed, _: self._init_params(seed), runs_once=True)
         self._evaluate = self.group.map(self._loss_and_right)
-        self._penalty = self.group.map(lambda params, _: self.penalty(params))
 
-    def penalty(self, params: Params) -> Float[Array, ""]:
-        return 0.5 * self.regularisation * optax.tree.norm(params, squared=True)
+    def to_weights(self, params: Params) -> Float[np.ndarray, "seeds weights"]:
+        return np.hstack([leaf.reshape(len(leaf), -1) for leaf in jax.tree.leaves(params) if leaf.size])
+
+    def to_params(self, weights: Float[Any, " weights"]) -> Params:
+        """Of one seed's numpy or JAX vector."""
+        shapes, structure = jax.tree.flatten(self._shapes)
+        split = jnp.split if isinstance(weights, jax.Array) else np.split
+        parts = split(weights, np.cumsum([leaf.size for leaf in shapes])[:-1])
+        return structure.unflatten(part.reshape(leaf.shape) for part, leaf in zip(parts, shapes, strict=True))
+
+    def trainable(self, frozen: tuple[str, ...]) -> Bool[np.ndarray, " weights"]:
+        leaves = jax.tree.leaves_with_path(self._shapes)
+        return np.concatenate([np.full(leaf.size, path[0].key not in frozen) for path, leaf in leaves])
+
+    def penalty(self, weights: Float[Any, "*seeds weights"]) -> Float[Any, "*seeds"]:
+        return 0.5 * self.regularisation * (weights**2).sum(-1)
 
     def evaluate(
-        self, params: Params, examples: Examples
+        self, weights: Weights, examples: Examples
     ) -> tuple[Float[np.ndarray, " seeds"], Float[np.ndarray, " seeds"]]:
         """Each seed's mean loss and joint goal accuracy over the labelled turns."""
-        sums = self.group.gather([self._evaluate(params, batch) for batch in examples.batches(examples.plan())])
+        sums = self.group.gather([self._evaluate(weights, batch) for batch in examples.batches(examples.plan())])
         loss, right = np.sum(sums, axis=0, dtype=np.float64) / examples.labelled
         return loss, right
 
-    def value(self, params: Params) -> Float[np.ndarray, " seeds"]:
-        return self.evaluate(params, self.examples)[0] + self.group.gather(self._penalty(params, ()))
+    def value(self, weights: Weights) -> Float[np.ndarray, " seeds"]:
+        with np.errstate(all="ignore"):  # A seed may have diverged.
+            return self.evaluate(weights, self.examples)[0] + self.penalty(self.group.gather(weights))
 
-    def _init_params(self, seed: Int[Array, ""]) -> Params:
-        return self.model.init_params(jax.random.key(seed), jax.tree.map(jnp.asarray, self.examples.blank_turn()))
-
-    def _loss(self, params: Params, seed: Int[Array, ""], batch: Batch, simple: Any, step: Any) -> Float[Array, ""]:
+    def _loss(self, weights: Weights, seed: Int[Array, ""], batch: Batch, simple: Any, step: Any) -> Float[Array, ""]:
         turns, labels = self.examples.unpack(batch)
         turns = self.model.augment(turns, jax.random.fold_in(jax.random.key(seed), step))
         return total_loss(
-            self.model, filter_batch(self.model, params, turns, self._has_simple_stage and simple), labels
+            self.model,
+            filter_batch(self.model, self.to_params(weights), turns, self._has_simple_stage and simple),
+            labels,
         )
 
-    def _loss_and_right(self, params: Params, batch: Batch) -> tuple[Float[Array, ""], Float[Array, ""]]:
+    def _loss_and_right(self, weights: Weights, batch: Batch) -> tuple[Float[Array, ""], Float[Array, ""]]:
         turns, labels = self.examples.unpack(batch)
-        reports = filter_batch(self.model, params, turns)
+        reports = filter_batch(self.model, self.to_params(weights), turns)
         return total_loss(self.model, reports, labels), (
             jax.vmap(jax.vmap(is_right))(reports, labels) * labels.has_goal
         ).sum()
@@ -67,7 +88,8 @@ class Objective:
         shape = max((indices.shape for indices in examples.plan()), key=np.prod, default=(1, ROW_TURNS))
         batch = jax.ShapeDtypeStruct((*shape, examples.turn_layout.width + examples.label_layout.width), np.float32)
 
-        def residuals(seed: Array, batch: Batch) -> Any:
-            return jax.vjp(lambda params: self._loss(params, seed, batch, False, 0), self._init_params(seed))[1]
+        def residuals(batch: Batch) -> Any:
+            weights = jnp.zeros(len(self.trainable(())))
+            return jax.vjp(lambda weights: self._loss(weights, jnp.int32(0), batch, False, 0), weights)[1]
 
-        return 2 * sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(jax.eval_shape(residuals, 0, batch)))
+        return 2 * sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(jax.eval_shape(residuals, batch)))

@@ -8,16 +8,18 @@ import numpy as np
 import optax
 from jaxtyping import Array, Bool, Float, Int
 
-from jaxdst.models.model import Params, Stage
-from jaxdst.training.objective import Objective
+from jaxdst.models.model import Stage
+from jaxdst.training.objective import Objective, Weights
 
 _WARM_UP = 0.05
 _SUFFICIENT_DECREASE = 1e-4
 _SMALLEST_STEP = 1e-3
+_CURVATURE_PER_SQUARE = 3.0
+_LEAST_CURVATURE = 1e-4
 
 
 class AdamState(NamedTuple):
-    params: Params
+    weights: Weights
     loss: Float[Array, ""]
     moments: Any
 
@@ -28,10 +30,14 @@ class Adam:
     def __init__(self, objective: Objective, stage: Stage) -> None:
         self._objective, self._stage = objective, stage
         self._transform = optax.chain(
-            optax.clip_by_global_norm(1.0), optax.scale_by_adam(), optax.add_decayed_weights(stage.weight_decay)
+            optax.clip_by_global_norm(1.0),
+            optax.scale_by_adam(
+                b2=0.99, eps=getattr(getattr(objective.model, "settings", None), "x", {}).get("eps", 1e-8)
+            ),
+            optax.add_decayed_weights(stage.weight_decay),
         )
         self.start = objective.group.map(
-            lambda params, _: AdamState(params, jnp.zeros(()), self._transform.init(params))
+            lambda weights, _: AdamState(weights, jnp.zeros(()), self._transform.init(weights))
         )
         self._update = objective.group.map(self._update_one)
 
@@ -42,7 +48,7 @@ class Adam:
             done = (index + (number + 0.5) / len(plan)) / self._stage.passes
             rate = self._stage.learning_rate * min(done / _WARM_UP, 0.5 + 0.5 * np.cos(np.pi * done))
             loss_and_gradient = self._objective.gradient(
-                (state.params, seeds), (batch, simple, index * len(plan) + number)
+                (state.weights, seeds), (batch, simple, index * len(plan) + number)
             )
             state = self._update((state, loss_and_gradient), (np.float32(rate), np.float32(len(plan)), number == 0))
         return state
@@ -50,26 +56,29 @@ class Adam:
     def finished(self, state: AdamState) -> bool:
         return False
 
-    def _update_one(self, own: tuple[AdamState, tuple[Array, Params]], common: tuple[Array, Array, Array]) -> AdamState:
-        ((params, loss_so_far, moments), (loss, gradient)), (rate, batches, first) = own, common
+    def _update_one(
+        self, own: tuple[AdamState, tuple[Array, Weights]], common: tuple[Array, Array, Array]
+    ) -> AdamState:
+        ((weights, loss_so_far, moments), (loss, gradient)), (rate, batches, first) = own, common
         labelled = self._objective.examples.labelled
-        gradient = optax.tree.add_scale(jax.grad(self._objective.penalty)(params), batches / labelled, gradient)
-        gradient |= {name: optax.tree.zeros_like(params[name]) for name in self._stage.frozen}
-        updates, moments = self._transform.update(gradient, moments, params)
-        moved = optax.tree.add_scale(params, -rate, updates) | {name: params[name] for name in self._stage.frozen}
+        gradient = batches / labelled * gradient + jax.grad(self._objective.penalty)(weights)
+        trainable = self._objective.trainable(self._stage.frozen)
+        updates, moments = self._transform.update(gradient * trainable, moments, weights)
+        moved = weights - rate * updates * trainable
         return AdamState(
-            moved, jnp.where(first, self._objective.penalty(params), loss_so_far) + loss / labelled, moments
+            moved, jnp.where(first, self._objective.penalty(weights), loss_so_far) + loss / labelled, moments
         )
 
 
 class LbfgsState(NamedTuple):
-    """`params` is the best point so far, with `loss` and `gradient`. The next pass tries `params + step * direction`."""
+    """`weights` is the best point so far, with `loss` and `gradient`. The next pass tries `weights + step * direction`."""
 
-    params: Params
+    weights: Weights
     loss: Float[Array, ""]
-    gradient: Params
-    direction: Params
+    gradient: Weights
+    direction: Weights
     step: Float[Array, ""]
+    scale: Weights
     memory: Any
     restarted: Bool[Array, ""]
     converged: Bool[Array, ""]
@@ -80,48 +89,67 @@ class Lbfgs:
 
     optax's own line searches need the whole training set inside one compiled call, and hold every seed back until the
     slowest is done. Pruning also makes the objective jump; where that stops a search, the seed drops its memory.
+
+    Rare features have far less curvature than common ones, so the search runs in coordinates scaled by each weight's
+    squared gradients over the batches of the first pass.
     """
 
     def __init__(self, objective: Objective, stage: Stage) -> None:
         self._objective, self._transform = objective, optax.lbfgs(linesearch=None)
-        self.start = objective.group.map(lambda params, _: self._start_one(params))
+        self.start = objective.group.map(lambda weights, _: self._start_one(weights))
         self._trial = objective.group.map(lambda state, _: _trial_point(state))
-        self._add = objective.group.map(lambda pair, _: optax.tree.add(*pair))
+        self._add = objective.group.map(lambda own, _: _add_batch(*own))
+        self._zeros = objective.group.map(
+            lambda weights, _: (jnp.zeros(()), jnp.zeros_like(weights), jnp.zeros_like(weights))
+        )
         self._update = objective.group.map(lambda own, _: self._update_one(*own))
 
     def run_pass(self, state: LbfgsState, seeds: Int[Array, " seeds"], index: int) -> LbfgsState:
-        examples, trial, total = self._objective.examples, self._trial(state, ()), None
+        examples, trial = self._objective.examples, self._trial(state, ())
+        total = self._zeros(trial, ())
         for batch in examples.batches(examples.plan()):
-            part = self._objective.gradient((trial, seeds), (batch, False, 0))
-            total = part if total is None else self._add((total, part), ())
+            total = self._add((total, self._objective.gradient((trial, seeds), (batch, False, 0))), ())
         return self._update((state, total), ())
 
     def finished(self, state: LbfgsState) -> bool:
         return bool(self._objective.group.gather(state.converged).all())
 
-    def _start_one(self, params: Params) -> LbfgsState:
-        zeros, no = optax.tree.zeros_like(params), jnp.array(False)
+    def _start_one(self, weights: Weights) -> LbfgsState:
+        zeros, no = jnp.zeros_like(weights), jnp.array(False)
         return LbfgsState(
-            params, jnp.full((), jnp.inf, float), zeros, zeros, jnp.ones(()), self._transform.init(params), no, no
+            weights,
+            jnp.full((), jnp.inf, float),
+            zeros,
+            zeros,
+            jnp.ones(()),
+            zeros,
+            self._transform.init(weights),
+            no,
+            no,
         )
 
-    def _update_one(self, state: LbfgsState, total: tuple[Array, Params]) -> LbfgsState:
+    def _update_one(self, state: LbfgsState, total: tuple[Array, Weights, Weights]) -> LbfgsState:
         trial, share = _trial_point(state), 1.0 / self._objective.examples.labelled
-        loss, gradient = optax.tree.add_scale(jax.value_and_grad(self._objective.penalty)(trial), share, total)
-        slope = optax.tree.vdot(state.gradient, state.direction)
-        better = (loss <= state.loss + _SUFFICIENT_DECREASE * state.step * slope) & jnp.isfinite(
-            optax.tree.norm(gradient)
-        )
-        curved_up = optax.tree.vdot(gradient, state.direction) > slope
+        loss, gradient = optax.tree.add_scale(jax.value_and_grad(self._objective.penalty)(trial), share, total[:2])
+        curvature = _CURVATURE_PER_SQUARE * share * total[2] + max(self._objective.regularisation, _LEAST_CURVATURE)
+        scale = jnp.where(jnp.isinf(state.loss), curvature**-0.5, state.scale)
+        slope = state.gradient @ state.direction
+        better = (loss <= state.loss + _SUFFICIENT_DECREASE * state.step * slope) & jnp.isfinite(gradient).all()
+        curved_up = gradient @ state.direction > slope
         stuck = ~better & (state.step < _SMALLEST_STEP)
 
-        point = optax.tree.where(better, (trial, loss, gradient), (state.params, state.loss, state.gradient))
+        point = optax.tree.where(better, (trial, loss, gradient), (state.weights, state.loss, state.gradient))
         memory = optax.tree.where(better & curved_up, state.memory, self._transform.init(trial))
-        direction, memory = self._transform.update(point[2], memory, point[0])
-        onward = LbfgsState(*point, direction, jnp.ones(()), memory, stuck, stuck & state.restarted)
+        direction, memory = self._transform.update(point[2] * scale, memory, point[0] / scale)
+        onward = LbfgsState(*point, direction * scale, jnp.ones(()), scale, memory, stuck, stuck & state.restarted)
         new = optax.tree.where(better | stuck, onward, state._replace(step=state.step / 4))
         return optax.tree.where(state.converged, state, new)
 
 
-def _trial_point(state: LbfgsState) -> Params:
-    return optax.tree.add_scale(state.params, state.step, state.direction)
+def _add_batch(total: tuple[Array, Weights, Weights], batch: tuple[Array, Weights]) -> tuple[Array, Weights, Weights]:
+    """Sums of the loss, the gradient and its square."""
+    return total[0] + batch[0], total[1] + batch[1], total[2] + batch[1] ** 2
+
+
+def _trial_point(state: LbfgsState) -> Weights:
+    return state.weights + state.step * state.direction

@@ -1,6 +1,5 @@
 """From corpora to a vocabulary and encoded examples."""
 
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from jaxdst.errors import JaxdstError
 from jaxdst.settings import AnySettings
 from jaxdst.training.census import Census
 from jaxdst.training.examples import Examples
+from jaxdst.training.folds import fold_of
 
 _CHUNK_TURNS = 4096
 
@@ -32,7 +32,7 @@ def prepare(
     for corpus in dev:
         if shared := sorted(census.add(corpus, training=False) & training_ids):
             raise JaxdstError(
-                f"the dev set {corpus.name} shares {len(shared)} dialogs with the training set, such as {shared[0]}"
+                f"the dev set {corpus.name} shares {len(shared)} dialogs with the training set, such as {shared[0][0]}"
             )
     vocabulary = census.vocabulary(start)
     by_fold = [vocabulary]
@@ -59,11 +59,6 @@ def prepare(
         Examples(encoded(corpora, by_fold), *layouts, settings.batch_rows),
         Examples(encoded(dev, [vocabulary]), *layouts, settings.batch_rows) if dev else None,
     )
-
-
-def fold_of(dialog: Dialog, folds: int) -> int:
-    """Depends on the dialog's id alone, so a split stays the same whatever else is in the corpus."""
-    return zlib.crc32(dialog.id.encode()) % folds
 
 
 def hold_out(corpus: Corpus, folds: int = 5) -> tuple[Corpus, Corpus]:

@@ -67,10 +67,8 @@ def fit(
 
     results = []
     for index, seed in enumerate(seeds):
-        params = jax.tree.map(lambda array, index=index: np.asarray(array[index]), fitted.params)
-        sound = np.isfinite(fitted.objective[index]) and all(
-            np.isfinite(leaf).all() for leaf in jax.tree.leaves(params)
-        )
+        params = objective.to_params(fitted.weights[index])
+        sound = np.isfinite(fitted.objective[index]) and np.isfinite(fitted.weights[index]).all()
         accuracy = float(fitted.dev_accuracy[index]) if held_out and sound else None
         model = TrainedModel(settings, vocabulary, params) if sound else None
         results.append(SeedResult(seed, float(fitted.objective[index]), accuracy, model))

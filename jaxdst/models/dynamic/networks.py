@@ -57,6 +57,8 @@ class TurnNetwork(nn.Module):
         summary += jnp.minimum(turn.system_acts, 1.0) @ self.param(
             "system_acts", _zeros, (len(turn.system_acts), width)
         )
+        if turn.word_ids.size:
+            summary += (turn.word_weights[0] > 0) * self.param("has_words", _zeros, (width,))
         if turn.word_ids.size and "words" not in self.settings.without:
             words = look_up(self.param("words", _zeros, (len(self.vocabulary.words), width)), turn.word_ids)
             summary += self.settings.x.get("word_scale", 0.3) * (turn.word_weights[:, None] * words).sum(0)
@@ -91,6 +93,16 @@ class GoalNetwork(nn.Module):
             [len(Feature), len(Feature) + 1, len(Feature) + 1 + turn.cue_features.size // turn.numbers.size],
             -1,
         )
+        if cues.size:
+            cues *= jnp.array(
+                ["matches" not in without, "cues" not in without, X("near", 1), "matches" not in without] * 2, float
+            )
+            strong = cues[..., 1] + cues[..., 5]
+            cues = jnp.concatenate(
+                [cues, _log(cues[..., 4:6]), (strong - strong.max(-1, keepdims=True))[..., None]], -1
+            )
+        if "impl-conf" not in vocabulary.system_acts:
+            heard *= jnp.arange(len(Feature)) != Feature.IMPLYING
         if "system_values" in without:
             heard *= jnp.arange(len(Feature)) < Feature.CONFIRMING
         given = heard[..., Feature.INFORMED] + heard[..., Feature.AFFIRMED]
@@ -100,6 +112,7 @@ class GoalNetwork(nn.Module):
 
         of_slot = [
             turn.slot_features,
+            turn.few_values * X("few", 1),
             slot_heard,
             slot_given,
             _log(slot_given),
@@ -172,7 +185,7 @@ class GoalNetwork(nn.Module):
 
         # With zero outputs these are the focus rule: a value arrives with its evidence, and stays with what is left.
         quiet = jnp.log(jnp.maximum(1.0 - slot_given, 0.0) + X("floor", 0.02))
-        support = given + (cues[..., :4].mean(-1) if cues.size else 0.0)
+        support = given + (cues[..., jnp.array([0, 1, 4, 5])].mean(-1) if cues.size else 0.0)
         arrive = jnp.log(support + X("afloor", 0.003))[..., None] + value_out[..., 2:]
         stay = jnp.log(jnp.maximum(1.0 - slot_given[:, None], 0.0) + given + X("floor", 0.02)) + value_out[..., 0]
         rest = slot_out + jnp.stack([quiet, quiet - 4.0, quiet, quiet - 4.0], -1)

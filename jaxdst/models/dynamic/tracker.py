@@ -1,5 +1,6 @@
 """The dynamic tracker's update and loss."""
 
+import math
 from typing import NamedTuple
 
 import jax
@@ -122,21 +123,45 @@ class DynamicModel(Model[DynamicState]):
         if "dropout" in self.settings.without:
             return turns
         X = self.settings.x.get
-        keys = iter(jax.random.split(key, 8))
+        draws, used = (
+            jax.random.uniform(
+                key,
+                (
+                    *turns.restart.shape,
+                    1
+                    + sum(
+                        getattr(turns, n)[0, 0].size
+                        for n in ("slot_ids", "few_values", "request_ids", "value_ids", "word_ids", "neighbour_ids")
+                    ),
+                ),
+            ),
+            0,
+        )
 
         def hidden(shape: tuple[int, ...], rate: float = self.settings.dropout) -> Array:
-            return jax.random.bernoulli(next(keys), rate, shape)
+            nonlocal used
+            size = math.prod(shape[2:])
+            used += size
+            return draws[:, : shape[1], used - size : used].reshape(shape) < rate
 
         def unnamed(ids: Array) -> Array:
             return jnp.where(hidden((len(ids), 1, ids.shape[-1]), X("slotdrop", 0.1)), jnp.minimum(ids, UNNAMED), ids)
 
-        no_asr = hidden((*turns.restart.shape, 1), X("asrdrop", 0.1))
+        no_asr = hidden(turns.restart.shape, X("asrdrop", 0.05))
+
+        def with_asr(array: Array) -> Array:
+            return array * ~no_asr.reshape(*no_asr.shape, *[1] * (array.ndim - no_asr.ndim))
+
         return turns._replace(
             slot_ids=unnamed(turns.slot_ids),
+            few_values=turns.few_values * ~hidden((len(turns.restart), 1, turns.few_values.shape[-1]), 0.2),
             request_ids=unnamed(turns.request_ids),
             value_ids=turns.value_ids * ~hidden(turns.value_ids.shape),
-            word_ids=turns.word_ids * ~(hidden(turns.word_ids.shape) | no_asr),
-            neighbour_ids=turns.neighbour_ids * ~hidden(turns.neighbour_ids.shape),
+            word_ids=turns.word_ids * ~hidden(turns.word_ids.shape),
+            word_weights=with_asr(turns.word_weights),
+            cue_features=with_asr(turns.cue_features),
+            request_cues=with_asr(turns.request_cues),
+            neighbour_ids=with_asr(turns.neighbour_ids) * ~hidden(turns.neighbour_ids.shape),
         )
 
     def _update(self, goals: Goals, evidence: Evidence) -> Goals:

@@ -7,13 +7,10 @@ import jax.numpy as jnp
 from flax import linen as nn
 from jaxtyping import Array, Bool, Float
 
-from jaxdst.encoding.layout import UNNAMED, EncodedTurn
+from jaxdst.encoding.layout import CLASSES, UNNAMED, EncodedTurn
 from jaxdst.encoding.vocabulary import Vocabulary
 from jaxdst.models.model import look_up
 from jaxdst.settings import GenerativeSettings
-
-CLASSES = 4
-"""Partition-action consistency: whether the user's act agrees with a partition, and whether the system's does."""
 
 
 class Consistency(NamedTuple):
@@ -73,61 +70,60 @@ class Prior(nn.Module):
 
 
 class PeepholeLstm(nn.Module):
-    """Equations 9 to 14, for every history and every input at once."""
+    """Figure 2: a linear layer that compresses the feature, then equations 9 to 14."""
 
-    units: int
+    settings: GenerativeSettings
+    vocabulary: Vocabulary
 
     @nn.compact
-    def __call__(self, memory: Memory, inputs: Float[Array, "acts classes units"]) -> Memory:
-        peep_input, peep_forget, peep_output = self.param("peepholes", nn.initializers.zeros, (3, self.units))
-        previous = memory.cell[:, None, None]
-        from_input = jnp.split(nn.Dense(4 * self.units, name="from_input")(inputs), 4, -1)
-        from_output = jnp.split(nn.Dense(4 * self.units, use_bias=False, name="from_output")(memory.output), 4, -1)
-        gate = [now + before[:, None, None] for now, before in zip(from_input, from_output, strict=True)]
-        input_gate = _sigmoid(gate[0] + peep_input * previous)
-        forget_gate = _sigmoid(gate[1] + peep_forget * previous)
-        cell = input_gate * jnp.tanh(gate[2]) + forget_gate * previous
+    def __call__(self, memory: Memory, input_ids: Float[Array, "*inputs"]) -> Memory:
+        """The axes of `memory` and `input_ids` broadcast against each other."""
+        units, features = self.settings.units, CLASSES * len(self.vocabulary.patterns)
+        compressing = self.param("compressing", nn.initializers.normal(self.settings.init_scale), (features, units))
+        peep_input, peep_forget, peep_output = self.param("peepholes", nn.initializers.zeros, (3, units))
+        from_input = nn.Dense(4 * units, name="from_input")(look_up(compressing, input_ids, CLASSES))
+        from_output = nn.Dense(4 * units, use_bias=False, name="from_output")(memory.output)
+        gate = [
+            now + before
+            for now, before in zip(jnp.split(from_input, 4, -1), jnp.split(from_output, 4, -1), strict=True)
+        ]
+        input_gate = _sigmoid(gate[0] + peep_input * memory.cell)
+        forget_gate = _sigmoid(gate[1] + peep_forget * memory.cell)
+        cell = input_gate * jnp.tanh(gate[2]) + forget_gate * memory.cell
         return Memory(cell, _sigmoid(gate[3] + peep_output * cell) * jnp.tanh(cell))
 
 
 class UserActionModel(nn.Module):
-    """Equation 15: Pr(u | partition, history, system act), over the N-best list and the off-list act.
-
-    Also gives the LSTM state that each history would reach with each act and consistency class.
-    """
+    """Equation 15: Pr(u | partition, history, system act), over the N-best list and the off-list act."""
 
     settings: GenerativeSettings
     vocabulary: Vocabulary
 
     @nn.compact
     def __call__(
-        self, turn: EncodedTurn, consistency: Consistency, memory: Memory
-    ) -> tuple[Float[Array, "histories acts pieces"], Memory]:
+        self, turn: EncodedTurn, consistency: Consistency, outputs: Float[Array, "histories inputs units"] | None
+    ) -> Float[Array, "histories acts pieces"]:
+        """`outputs` is the LSTM's y for each history and each of the turn's inputs."""
         settings, patterns = self.settings, len(self.vocabulary.patterns)
         random = nn.initializers.normal(settings.init_scale)
         by_class = look_up(self.param("direct", random, (patterns, CLASSES)), turn.pattern_ids).sum(1)[None]
-        if settings.has_lstm:
-            compressing = self.param("compressing", random, (patterns, CLASSES, settings.units))
-            memory = PeepholeLstm(settings.units, name="lstm")(memory, look_up(compressing, turn.pattern_ids).sum(1))
-            by_class += (memory.output * self.param("readout", random, (settings.units,))).sum(-1)
-        logits = _of_class(by_class, consistency.user, consistency.system)
+        if outputs is not None:
+            by_input = outputs @ self.param("readout", random, (settings.units,))
+            by_class += by_input.at[:, turn.input_of.astype(jnp.int32)].get(mode="clip")
+        logits = of_class(by_class, consistency.user, consistency.system)
         if settings.consistency == "slot":
             table = self.param("direct_by_slot", random, (len(self.vocabulary.slot_patterns), CLASSES + 1))
             weights = look_up(table, turn.slot_pattern_ids).sum(2)
-            if_named = _of_class(weights, consistency.user_by_slot, consistency.system_by_slot[:, None])
+            if_named = of_class(weights, consistency.user_by_slot, consistency.system_by_slot[:, None])
             logits += jnp.where(consistency.slot_is_open[:, None], weights[..., CLASSES:], if_named).sum(0)
         listed = (turn.scores > 0).at[-1].set(True)
-        return jax.nn.softmax(jnp.where(listed[:, None], logits, -1e9), axis=1), memory
+        return jax.nn.softmax(jnp.where(listed[:, None], logits, -1e9), axis=1)
 
 
-def class_of(user: Bool[Array, "..."], system: Bool[Array, "..."]) -> Array:
-    return user + 2 * system.astype(jnp.int32)
-
-
-def _of_class(
+def of_class(
     weights: Float[Array, "*acts classes"], user: Bool[Array, "... pieces"], system: Bool[Array, "... pieces"]
 ) -> Float[Array, "*acts pieces"]:
-    """`weights[class_of(user, system)]`, by selection: a gather's gradient is far slower."""
+    """The weight of each partition's class, by selection: a gather's gradient is far slower."""
     neither, user_only, system_only, both = (weights[..., index, None] for index in range(CLASSES))
     return jnp.where(system, jnp.where(user, both, system_only), jnp.where(user, user_only, neither))
 

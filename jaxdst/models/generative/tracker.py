@@ -1,5 +1,6 @@
 """Algorithm 1 as one pure step, its loss, and the two-step schedule."""
 
+from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -11,13 +12,13 @@ from jaxdst.encoding.layout import DONTCARE_NUMBER, EncodedLabel, EncodedTurn, R
 from jaxdst.encoding.report import Report
 from jaxdst.encoding.vocabulary import Vocabulary
 from jaxdst.models.generative.components import (
-    CLASSES,
     Consistency,
     Memory,
     ObservationModel,
     Prior,
     UserActionModel,
-    class_of,
+    PeepholeLstm,
+    of_class,
 )
 from jaxdst.models.generative.partitions import (
     OPEN,
@@ -54,16 +55,20 @@ class GenerativeModel(Model[GenerativeState]):
         self.settings = settings
         self.observation: nn.Module = ObservationModel(settings, vocabulary)
         self.prior: nn.Module = Prior(settings, vocabulary)
+        self.lstm: nn.Module = PeepholeLstm(settings, vocabulary)
         self.user_action: nn.Module = UserActionModel(settings, vocabulary)
 
     def init_params(self, key: PRNGKeyArray, turn: EncodedTurn) -> Params:
-        state, keys = self.init(room_of(turn)), jax.random.split(key, 3)
+        state, keys = self.init(room_of(turn)), jax.random.split(key, 4)
         consistency = _consistency(turn, admit(state.numbers, state.numbers, turn.numbers), state.partitions.patterns)
-        return {
+        params = {
             "observation": self.observation.init(keys[0], turn).get("params", {}),
             "prior": self.prior.init(keys[1], turn.slot_ids, state.value_ids).get("params", {}),
-            "user_action": self.user_action.init(keys[2], turn, consistency, state.memory).get("params", {}),
         }
+        if self.settings.has_lstm:
+            params["lstm"] = self.lstm.init(keys[2], state.memory, turn.input_ids[:1])["params"]
+        outputs = self._lstm_outputs(params, state.memory, turn)
+        return params | {"user_action": self.user_action.init(keys[3], turn, consistency, outputs).get("params", {})}
 
     def init(self, room: Room) -> GenerativeState:
         settings = self.settings
@@ -84,14 +89,12 @@ class GenerativeModel(Model[GenerativeState]):
 
         consistency = _consistency(turn, admission, refinement.pieces.patterns)
         observation = self.observation.apply({"params": params["observation"]}, turn)
-        user_action, memories = self.user_action.apply(
-            {"params": params["user_action"]}, turn, consistency, state.memory
-        )
+        user_action = self._user_action(params, state.memory, turn, consistency)
         posterior = observation[:, None] * user_action * refined[:, None, :]  # Equation 16, before its sums.
         posterior /= posterior.sum()
 
         if self.settings.has_lstm:
-            belief, memory = self._best_histories(posterior, memories, turn, consistency)
+            belief, memory = self._best_histories(params, posterior, state.memory, turn, consistency)
         else:
             belief, memory = posterior.sum(1), state.memory
         return self._recombine(state._replace(memory=memory), refinement.pieces, belief.T)
@@ -111,10 +114,16 @@ class GenerativeModel(Model[GenerativeState]):
         self, params: Params, state: GenerativeState, turn: EncodedTurn, row: Int[Array, ""]
     ) -> tuple[GenerativeState, Report]:
         admission, state = self._admit(state, turn)
+        chosen = (jnp.arange(len(state.numbers)) == row)[:, None]
         place = (admission.mention[row] > 0) @ jnp.arange(1, self.settings.places + 1, dtype=jnp.int32)
         patterns, alive = state.partitions
-        pieces = Partitions(jnp.hstack([patterns.at[row].set(place), patterns.at[row].set(OPEN)]), jnp.tile(alive, 2))
-        return self._recombine(state, pieces, jnp.vstack([state.belief, _ROOM_TO_CHANGE * state.belief]))
+        pieces = jnp.hstack([jnp.where(chosen, place, patterns), jnp.where(chosen, OPEN, patterns)])
+        belief = jnp.vstack([state.belief, _ROOM_TO_CHANGE * state.belief])
+        state, _ = self._recombine(state, Partitions(pieces, jnp.tile(alive, 2)), belief)
+        # What recombination has just moved to partitions that are open in the slot must not count as "not said".
+        fell_open = (chosen & (state.partitions.patterns != place)).any(0)
+        scale = jnp.where(fell_open, _ROOM_TO_CHANGE / jnp.maximum(state.belief.sum(-1), _ROOM_TO_CHANGE), 1.0)
+        return self._recombine(state, state.partitions, state.belief * scale[:, None])
 
     def stages(self) -> list[Stage]:
         """Section 4.2. The simple gradient is not the slope of the loss, so its stage has no line search."""
@@ -133,29 +142,43 @@ class GenerativeModel(Model[GenerativeState]):
         )
         return admission, state._replace(numbers=admission.numbers, value_ids=value_ids, partitions=partitions)
 
+    def _lstm_outputs(
+        self, params: Params, memory: Memory, turn: EncodedTurn
+    ) -> Float[Array, "histories inputs units"] | None:
+        if not self.settings.has_lstm:
+            return None
+        return self.lstm.apply(
+            {"params": params["lstm"]}, jax.tree.map(lambda array: array[:, None], memory), turn.input_ids
+        ).output
+
+    def _user_action(self, params: Params, memory: Memory, turn: EncodedTurn, consistency: Consistency) -> Array:
+        # The LSTM's gates are quicker to compute again than to keep for the backward pass.
+        @partial(jax.checkpoint, prevent_cse=False)
+        def user_action(params: Params, memory: Memory) -> Array:
+            outputs = self._lstm_outputs(params, memory, turn)
+            return self.user_action.apply({"params": params["user_action"]}, turn, consistency, outputs)
+
+        return user_action(params, memory)
+
     def _best_histories(
         self,
+        params: Params,
         posterior: Float[Array, "histories acts pieces"],
-        memories: Memory,
+        memory: Memory,
         turn: EncodedTurn,
         consistency: Consistency,
     ) -> tuple[Float[Array, "histories pieces"], Memory]:
-        """Section 3.3.2. A new history is an old one and a feature, so acts with equal features lead to the same one."""
-        histories, acts, _ = posterior.shape
-        same_feature = (turn.pattern_ids[:, None] == turn.pattern_ids).all(-1)
-        classes = class_of(consistency.user, consistency.system)
-        in_class = classes[:, None] == jnp.arange(CLASSES)[:, None]
-        by_act = (jax.lax.stop_gradient(posterior)[:, :, None] * in_class).sum(-1)
-        first = same_feature.argmax(-1)
-        mass = ((first == jnp.arange(acts)[:, None])[:, :, None] * by_act[:, None]).sum(2)
-        best = jax.lax.top_k(mass.ravel(), histories)[1]
-        old, act, new_class = jnp.unravel_index(best, mass.shape)
-        leads_there = (first == act[:, None])[:, :, None] & (classes == new_class[:, None, None])
-        kept = jnp.where(leads_there, posterior[old], 0.0).sum(1)
+        """Section 3.3.2. A new history is an old one and an input, so acts with equal features lead to the same one."""
+        histories, inputs = len(posterior), len(turn.input_ids)
+        input_of = of_class(turn.input_of, consistency.user, consistency.system)
+        mass = jax.lax.stop_gradient(posterior).reshape(histories, -1) @ (input_of.reshape(-1, 1) == jnp.arange(inputs))
+        old, new_input = jnp.divmod(jax.lax.top_k(mass.ravel(), histories)[1], inputs)
+        kept = jnp.where(input_of == new_input[:, None, None], posterior[old], 0.0).sum(1)
         if self.settings.pruned_histories == "moved":
             pruned = jnp.maximum(posterior.sum((0, 1)) - kept.sum(0), 0.0)
             kept += pruned * (kept.sum(1, keepdims=True) / kept.sum())
-        return kept, jax.tree.map(lambda array: array.reshape(-1, array.shape[-1])[best], memories)
+        memory = jax.tree.map(lambda array: array[old], memory)
+        return kept, self.lstm.apply({"params": params["lstm"]}, memory, turn.input_ids[new_input])
 
     def _recombine(
         self, state: GenerativeState, pieces: Partitions, belief: Float[Array, "pieces histories"]
