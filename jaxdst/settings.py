@@ -46,19 +46,18 @@ class GenerativeSettings(Settings, frozen=True, kw_only=True, tag="generative"):
     units: Units = 50
     hypotheses: Annotated[int, Meta(ge=1, le=100, description="N, the hypotheses read per turn.")] = 8
     inputs: Annotated[int, Meta(ge=6, le=404, description="Distinct features that the LSTM reads per turn.")] = 16
-    epochs: Epochs = 4
-    learning_rate: LearningRate = 0.05
+    epochs: Epochs = 6
+    learning_rate: LearningRate = 0.03
     regularisation: Regularisation = 1e-4
     batch_rows: BatchRows = 16
     optimizer: Annotated[Literal["lbfgs", "adam"], Meta(description="The optimiser of the cascading stage.")] = "lbfgs"
-    iterations: Annotated[int, Meta(ge=0, le=100_000, description="Passes in the cascading stage.")] = 25
+    iterations: Annotated[int, Meta(ge=0, le=100_000, description="Passes in the cascading stage.")] = 34
     init_scale: Annotated[float, Meta(ge=0, le=100, description="Spread of the random feature weights.")] = 0.1
     consistency: Annotated[
         Literal["act", "slot"], Meta(description="Whether the direct edge judges whole acts only, or each slot too.")
     ] = "slot"
     prior: Annotated[
-        Literal["counts", "learned"], Meta(description="Equation 7 as printed, or one learned ratio per slot.")
-    ] = "learned"
+        Literal["counts", "slot", "value"], Meta(description="Equation 7 as printed, or learned per slot, or per value too.")] = "value"
     pruned_histories: Annotated[
         Literal["dropped", "moved"], Meta(description="What becomes of the mass on histories past the M best.")
     ] = "moved"
@@ -68,7 +67,7 @@ class GenerativeSettings(Settings, frozen=True, kw_only=True, tag="generative"):
     reward: Annotated[
         Literal["contains", "equals"], Meta(description="Which partitions equation 18 rewards, given the true goal.")
     ] = "equals"
-    keep_parents: Annotated[bool, Meta(description="Recombination spares the likeliest partition's parents.")] = True
+    
 
     @property
     def has_lstm(self) -> bool:
@@ -109,9 +108,9 @@ class DynamicSettings(Settings, frozen=True, kw_only=True, tag="dynamic"):
     units: Units = 16
     width: Annotated[int, Meta(ge=1, le=1024, description="Width of the hidden layers.")] = 32
     use_asr: Annotated[bool, Meta(description="Also read the recogniser's N-best words.")] = False
-    epochs: Epochs = 15
-    learning_rate: LearningRate = 0.01
-    weight_decay: Annotated[float, Meta(ge=0, le=100, description="Adam's decoupled weight decay.")] = 0.05
+    epochs: Epochs = 16
+    learning_rate: LearningRate = 0.02
+    weight_decay: Annotated[float, Meta(ge=0, le=100, description="Adam's decoupled weight decay.")] = 0.2
     dropout: Annotated[float, Meta(ge=0, lt=1, description="How often a name or word is hidden in training.")] = 0.3
     gradient: Gradient = "cascading"
     without: Annotated[tuple[Part, ...], Meta(description="Parts to leave out, for ablations.")] = ()

@@ -49,6 +49,14 @@ FLAGS = [
 
 
 def run(options: Options) -> None:
+    result = train_and_save(options)
+    if not options.process_id:
+        print(seed_table(result))
+        model = result.model
+        print(f"Wrote {printable(options.model)}: {model.settings.tracker}, {model.parameter_count:,} weights.")
+
+
+def train_and_save(options: Options) -> "Training":
     datasets, dev = (
         [open_dataset(options, name) for name in names or ()] for names in (options.dataset, options.dev_dataset)
     )
@@ -59,8 +67,7 @@ def run(options: Options) -> None:
     use_cores(options.seeds or (start.members if start else 1), options)
     join_hosts(options, checkpoint)
     if options.process_id:
-        jaxdst.train(datasets, dev=dev, init_model=start, checkpoint=checkpoint, **given)
-        return
+        return jaxdst.train(datasets, dev=dev, init_model=start, checkpoint=checkpoint, **given)
     try:
         with showing_progress() as progress:
             result = jaxdst.train(
@@ -72,10 +79,7 @@ def run(options: Options) -> None:
         raise
     result.model.save(options.model)
     checkpoint.unlink(missing_ok=True)
-    print(seed_table(result))
-    print(
-        f"Wrote {printable(options.model)}: {result.model.settings.tracker}, {result.model.parameter_count:,} weights."
-    )
+    return result
 
 
 def seed_table(result: "Training") -> str:

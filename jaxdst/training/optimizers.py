@@ -14,8 +14,7 @@ from jaxdst.training.objective import Objective, Weights
 _WARM_UP = 0.05
 _SUFFICIENT_DECREASE = 1e-4
 _SMALLEST_STEP = 1e-3
-_CURVATURE_PER_SQUARE = 3.0
-_LEAST_CURVATURE = 1e-4
+
 
 
 class AdamState(NamedTuple):
@@ -78,7 +77,6 @@ class LbfgsState(NamedTuple):
     gradient: Weights
     direction: Weights
     step: Float[Array, ""]
-    scale: Weights
     memory: Any
     restarted: Bool[Array, ""]
     converged: Bool[Array, ""]
@@ -89,26 +87,20 @@ class Lbfgs:
 
     optax's own line searches need the whole training set inside one compiled call, and hold every seed back until the
     slowest is done. Pruning also makes the objective jump; where that stops a search, the seed drops its memory.
-
-    Rare features have far less curvature than common ones, so the search runs in coordinates scaled by each weight's
-    squared gradients over the batches of the first pass.
     """
 
     def __init__(self, objective: Objective, stage: Stage) -> None:
         self._objective, self._transform = objective, optax.lbfgs(linesearch=None)
         self.start = objective.group.map(lambda weights, _: self._start_one(weights))
         self._trial = objective.group.map(lambda state, _: _trial_point(state))
-        self._add = objective.group.map(lambda own, _: _add_batch(*own))
-        self._zeros = objective.group.map(
-            lambda weights, _: (jnp.zeros(()), jnp.zeros_like(weights), jnp.zeros_like(weights))
-        )
+        self._add = objective.group.map(lambda pair, _: optax.tree.add(*pair))
         self._update = objective.group.map(lambda own, _: self._update_one(*own))
 
     def run_pass(self, state: LbfgsState, seeds: Int[Array, " seeds"], index: int) -> LbfgsState:
-        examples, trial = self._objective.examples, self._trial(state, ())
-        total = self._zeros(trial, ())
+        examples, trial, total = self._objective.examples, self._trial(state, ()), None
         for batch in examples.batches(examples.plan()):
-            total = self._add((total, self._objective.gradient((trial, seeds), (batch, False, 0))), ())
+            part = self._objective.gradient((trial, seeds), (batch, False, 0))
+            total = part if total is None else self._add((total, part), ())
         return self._update((state, total), ())
 
     def finished(self, state: LbfgsState) -> bool:
@@ -121,18 +113,14 @@ class Lbfgs:
             jnp.full((), jnp.inf, float),
             zeros,
             zeros,
-            jnp.ones(()),
-            zeros,
-            self._transform.init(weights),
+            jnp.ones(()), self._transform.init(weights),
             no,
             no,
         )
 
-    def _update_one(self, state: LbfgsState, total: tuple[Array, Weights, Weights]) -> LbfgsState:
+    def _update_one(self, state: LbfgsState, total: tuple[Array, Weights]) -> LbfgsState:
         trial, share = _trial_point(state), 1.0 / self._objective.examples.labelled
-        loss, gradient = optax.tree.add_scale(jax.value_and_grad(self._objective.penalty)(trial), share, total[:2])
-        curvature = _CURVATURE_PER_SQUARE * share * total[2] + max(self._objective.regularisation, _LEAST_CURVATURE)
-        scale = jnp.where(jnp.isinf(state.loss), curvature**-0.5, state.scale)
+        loss, gradient = optax.tree.add_scale(jax.value_and_grad(self._objective.penalty)(trial), share, total)
         slope = state.gradient @ state.direction
         better = (loss <= state.loss + _SUFFICIENT_DECREASE * state.step * slope) & jnp.isfinite(gradient).all()
         curved_up = gradient @ state.direction > slope
@@ -140,15 +128,10 @@ class Lbfgs:
 
         point = optax.tree.where(better, (trial, loss, gradient), (state.weights, state.loss, state.gradient))
         memory = optax.tree.where(better & curved_up, state.memory, self._transform.init(trial))
-        direction, memory = self._transform.update(point[2] * scale, memory, point[0] / scale)
-        onward = LbfgsState(*point, direction * scale, jnp.ones(()), scale, memory, stuck, stuck & state.restarted)
+        direction, memory = self._transform.update(point[2], memory, point[0])
+        onward = LbfgsState(*point, direction, jnp.ones(()), memory, stuck, stuck & state.restarted)
         new = optax.tree.where(better | stuck, onward, state._replace(step=state.step / 4))
         return optax.tree.where(state.converged, state, new)
-
-
-def _add_batch(total: tuple[Array, Weights, Weights], batch: tuple[Array, Weights]) -> tuple[Array, Weights, Weights]:
-    """Sums of the loss, the gradient and its square."""
-    return total[0] + batch[0], total[1] + batch[1], total[2] + batch[1] ** 2
 
 
 def _trial_point(state: LbfgsState) -> Weights:

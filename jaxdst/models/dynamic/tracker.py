@@ -90,7 +90,7 @@ class DynamicModel(Model[DynamicState]):
         goal_log = -jnp.where(said & ~held & ~unheard_is_right, 0.0, jnp.log(likelihood + 1e-6)).sum()
         request_log = -jnp.log(jnp.where(label.requested > 0, report.requested, 1.0 - report.requested) + 1e-6).sum()
         method_log = -(label.method * jnp.log(report.method + 1e-6)).sum()
-        return label.has_goal * (X("l2", 1.0) * joint_l2 + X("log", 0.5) * goal_log) + X("aux", 0.3) * (
+        return label.has_goal * (X("l2", 0.0) * joint_l2 + X("log", 1.0) * goal_log) + X("aux", 1.0) * (
             label.has_requests * request_log + method_log
         )
 

@@ -64,9 +64,11 @@ class Prior(nn.Module):
                 epsilon * look_up(jnp.array(self.vocabulary.value_shares), value_ids) + (1 - epsilon) * uniform[:, None]
             )
         by_slot = self.param("by_slot", nn.initializers.zeros, (len(self.vocabulary.slots),))
-        ratio = nn.sigmoid(self.param("shared", nn.initializers.zeros, ()) + look_up(by_slot, slot_ids, UNNAMED + 1))
+        logits = self.param("shared", nn.initializers.zeros, ()) + look_up(by_slot, slot_ids, UNNAMED + 1)[:, None]
+        if self.settings.prior == "value":
+            logits += look_up(self.param("by_value", nn.initializers.zeros, (len(self.vocabulary.values),)), value_ids)
         # However many places are split off, some prior stays with the rest.
-        return jnp.broadcast_to(ratio[:, None] / (self.settings.places + 1), value_ids.shape)
+        return jnp.broadcast_to(nn.sigmoid(logits - 2.0) / (self.settings.places + 1), value_ids.shape)
 
 
 class PeepholeLstm(nn.Module):

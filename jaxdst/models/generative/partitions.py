@@ -90,21 +90,16 @@ def refinement_probability(
 
 
 def recombine(
-    pieces: Partitions, mass: Float[Array, " pieces"], capacity: int, keep_parents: bool
+    pieces: Partitions, mass: Float[Array, " pieces"], capacity: int
 ) -> tuple[Partitions, Bool[Array, "partitions pieces"]]:
-    """Keeps the root and the likeliest partitions, and says which of them takes in each piece: the narrowest that fits.
-
-    The likeliest partition's parents, open in one more slot, are where a correction of that slot splits from.
-    """
+    """Keeps the root and the likeliest partitions, and says which of them takes in each piece: the narrowest that fits."""
     patterns, alive = pieces
     covers = ((patterns[:, :, None] == OPEN) | (patterns[:, :, None] == patterns[:, None, :])).all(0) & alive
     narrowness = (patterns != OPEN).sum(0)
     same = covers & (narrowness[:, None] == narrowness)
     distinct = alive & ~(same & jnp.tri(len(alive), k=-1, dtype=bool)).any(-1)
     total = jnp.where(distinct, (same * jax.lax.stop_gradient(mass)).sum(-1), -1.0)
-    best = total.argmax()
-    spared = covers[:, best] & (narrowness >= narrowness[best] - 1) & keep_parents
-    priority = jnp.where(distinct & (narrowness == 0), 4.0, jnp.where(distinct & spared, total + 2.0, total))
+    priority = jnp.where(distinct & (narrowness == 0), 2.0, total)
     kept_priority, kept = jax.lax.top_k(priority, capacity)
     kept_alive = kept_priority >= 0.0
     home = jnp.where(covers[kept] & kept_alive[:, None], narrowness[kept][:, None], -1).argmax(0)

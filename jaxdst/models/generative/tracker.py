@@ -184,7 +184,7 @@ class GenerativeModel(Model[GenerativeState]):
         self, state: GenerativeState, pieces: Partitions, belief: Float[Array, "pieces histories"]
     ) -> tuple[GenerativeState, Report]:
         belief /= belief.sum()
-        partitions, takes_in = recombine(pieces, belief.sum(-1), self.settings.partitions, self.settings.keep_parents)
+        partitions, takes_in = recombine(pieces, belief.sum(-1), self.settings.partitions)
         belief = takes_in @ belief + LEAST_MASS * partitions.alive[:, None]
         state = state._replace(partitions=partitions, belief=belief)
         by_slot = _slot_beliefs(state)
