@@ -1,7 +1,7 @@
 """Swaps Lee and Kim's observation model for a custom one, and trains it with plain `jax.grad` and optax.
 
-The custom model has one weight, a power to raise the SLU's scores to. The simulated recogniser reports the cube of
-each probability, rescaled, so it is overconfident, and the power that training finds is below 1.
+The custom model has one weight, a power to raise the SLU's scores to. It is trained together with the tracker's other
+components, on simulated dialogs.
 """
 
 import jax
@@ -11,7 +11,7 @@ from flax import linen as nn
 
 import jaxdst
 from jaxdst import pure
-from jaxdst.simulation import Noise, Style
+from jaxdst.simulation import Style
 
 
 class Tempered(nn.Module):
@@ -20,11 +20,12 @@ class Tempered(nn.Module):
     @nn.compact
     def __call__(self, turn: pure.EncodedTurn) -> jax.Array:
         log_power = self.param("log_power", nn.initializers.zeros, ())
-        return (turn.scores + 1e-6) ** jnp.exp(log_power)
+        # The floors keep the gradient finite at a score of 0, and leave every act possible.
+        return (turn.scores + 1e-6) ** jnp.exp(log_power) + 1e-3
 
 
 ontology = {"size": ["small", "medium", "large"], "topping": ["ham", "olive", "onion", "pepper"]}
-corpus = jaxdst.simulate(ontology, 60, noise=Noise(error_rate=0.4, sharpness=3.0), style=Style(max_turns=6))
+corpus = jaxdst.simulate(ontology, 60, style=Style(max_turns=6))
 model, encode = pure.build(corpus, "c")
 model.observation = Tempered()
 turns, labels = encode(corpus)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import jax
 import numpy as np
 
 from jaxdst.api.arguments import Dataset, as_corpus
@@ -50,7 +51,8 @@ def load(model: ModelLike = None) -> tuple[Model[Any], Encode, Params]:
     """A trained model, by default the bundled one, with its weights."""
     trained = as_model(model)
     settings, vocabulary = trained.settings, trained.vocabulary
-    return build_model(settings, vocabulary, trained.members), partial(_encode, settings, vocabulary), trained.params
+    encode = partial(_encode, settings, vocabulary)
+    return build_model(settings, vocabulary, trained.members), encode, jax.device_put(trained.params)
 
 
 def _encode(settings: AnySettings, vocabulary: Vocabulary, dataset: Dataset) -> tuple[EncodedTurn, EncodedLabel]:
@@ -65,4 +67,5 @@ def _encode(settings: AnySettings, vocabulary: Vocabulary, dataset: Dataset) -> 
     in_dialog = np.arange(lengths.max(initial=0)) < lengths[:, None]
     indices = np.full(in_dialog.shape, PADDING)
     indices[in_dialog] = np.arange(lengths.sum())
-    return encoder.layout.unpack(encoded.turns[indices]), labeller.layout.unpack(encoded.labels[indices])
+    turns, labels = encoder.layout.unpack(encoded.turns[indices]), labeller.layout.unpack(encoded.labels[indices])
+    return jax.device_put((turns, labels))

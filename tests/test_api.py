@@ -78,21 +78,13 @@ def test_bad_arguments_are_named(call, cause):
         call()
 
 
-def test_nothing_is_compiled_after_load(bundled):
-    events = []
-
-    def listen(event, seconds, **_):
-        events.append(event)
-
-    jax.monitoring.register_event_duration_secs_listener(listen)
-    try:
+def test_nothing_is_compiled_after_load(bundled, caplog):
+    with jax.log_compiles():
         state, belief = bundled.step(bundled.init(), TURN)
         bundled.clear(bundled.set(state, "topping", "anchovy")[0], "size")
-        assert events == []
+        assert caplog.text == ""
         jax.jit(lambda: 0)()
-        assert any("compile" in event for event in events)
-    finally:
-        jax.monitoring.unregister_event_duration_listener(listen)
+    assert "Compiling" in caplog.text
     assert belief.top("size")[0] == "large"
 
 

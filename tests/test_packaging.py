@@ -103,4 +103,5 @@ def test_the_dependencies_are_what_the_package_imports():
     modules = set(re.findall(r"^ *(?:from (?=[\w.]+ import )|import )(\w+)", code, re.MULTILINE))
     providers = packages_distributions()
     imported = {providers[module][0] for module in modules - set(sys.stdlib_module_names) - {"jaxdst"}}
-    assert imported | {"jaxlib"} == {requirement.split(">=")[0] for requirement in declared}
+    used_through_jax = {"jaxlib", "flatbuffers"}
+    assert imported | used_through_jax == {requirement.split(">=")[0] for requirement in declared}

@@ -5,6 +5,7 @@ import io
 import os
 import signal
 import sys
+import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
@@ -33,13 +34,17 @@ _HELP_FLAGS = {"--help", "-help", "-h"}
 def main() -> NoReturn:
     """Runs a command as the whole of this process."""
     gc.set_threshold(200_000)  # Reading and importing make many objects and few cycles.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that a plain kill leaves no draft file.
-    sys.unraisablehook = _keep_interrupts
+    for number in (signal.SIGINT, signal.SIGTERM):  # A plain kill, too, leaves no draft file.
+        signal.signal(number, _interrupt)
+    sys.unraisablehook = _report_unraisable
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    status = run(sys.argv[1:])
-    if status:
-        os._exit(status)  # A normal exit would wait for a compilation or other hosts, and flush a closed pipe.
+    # On failure, a normal exit would wait for other hosts, flush a closed pipe, or free what XLA is still compiling.
+    try:
+        if status := run(sys.argv[1:]):
+            os._exit(status)
+    except KeyboardInterrupt as interrupt:
+        os._exit(_fail("; ".join(["jaxdst: interrupted", *getattr(interrupt, "__notes__", ())]), INTERRUPTED))
     gc.freeze()  # Spares the exit a search of all that is loaded.
     sys.exit()
 
@@ -61,8 +66,6 @@ def run(arguments: Sequence[str]) -> int:
         return _fail(f"{prefix}: {place}{error.strerror or error}", FAILED)
     except MemoryError:
         return _fail(f"{prefix}: out of memory", FAILED)
-    except KeyboardInterrupt as interrupt:
-        return _fail("; ".join([f"{prefix}: interrupted", *getattr(interrupt, "__notes__", ())]), INTERRUPTED)
     return 0
 
 
@@ -100,11 +103,14 @@ def _fail(message: str, status: int) -> int:
     return status
 
 
-def _keep_interrupts(unraisable: Any) -> None:
-    """Python drops a Ctrl-C that lands in a finaliser or in JAX's collector callback, so it is sent again."""
-    if unraisable.exc_type is KeyboardInterrupt:
-        from threading import Timer
+def _interrupt(number: int, frame: object) -> NoReturn:
+    """An interrupt is lost if it lands in a finaliser or some of JAX's native code, so it is repeated."""
+    again = threading.Timer(1.0, os.kill, [os.getpid(), signal.SIGTERM])
+    again.daemon = True
+    again.start()
+    raise KeyboardInterrupt
 
-        Timer(0.01, signal.raise_signal, [signal.SIGINT]).start()
-    else:
+
+def _report_unraisable(unraisable: Any) -> None:
+    if unraisable.exc_type is not KeyboardInterrupt:
         sys.__unraisablehook__(unraisable)

@@ -45,7 +45,8 @@ def test_a_closed_pipe_ends_a_command_quietly(arguments, pizza):
     os.close(reader)
     done = subprocess.run([*JAXDST, *arguments.split(), f"--dataset={pizza}"], stdout=writer, stderr=PIPE)
     os.close(writer)
-    assert (done.returncode, done.stderr) == (1 if "show" in arguments else 141, b"")
+    assert done.stderr == b""
+    assert done.returncode in ((1, 141) if "show" in arguments else (141,))  # rich ends the process itself.
 
 
 def test_stream_answers_a_line_before_the_next_and_takes_ctrl_c():
@@ -54,7 +55,22 @@ def test_stream_answers_a_line_before_the_next_and_takes_ctrl_c():
         process.stdin.flush()
         assert json.loads(process.stdout.readline())["slots"] == {"size": {"large": 1.0}}
         process.send_signal(signal.SIGINT)
-        assert (process.wait(), process.stderr.read()) == (130, b"jaxdst stream: interrupted\n")
+        assert (process.wait(), process.stderr.read()) == (130, b"jaxdst: interrupted\n")
+
+
+def test_a_ctrl_c_that_lands_in_a_finaliser_is_not_lost():
+    code = """
+import signal, time
+from jaxdst.commands import main
+
+class Interrupted:
+    def __del__(self):
+        signal.raise_signal(signal.SIGINT)
+
+main.run = lambda _: [bool(Interrupted()), time.sleep(60)]
+main.main()"""
+    done = subprocess.run([sys.executable, "-c", code], stderr=PIPE)
+    assert (done.returncode, done.stderr) == (130, b"jaxdst: interrupted\n")
 
 
 def is_being_written(folder):
