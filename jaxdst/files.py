@@ -15,7 +15,7 @@ PathLike = str | os.PathLike[str]
 def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     """Yields a file that replaces `path` only if the block ends normally."""
     target = Path(path)
-    if target.is_char_device() or target.is_fifo():  # /dev/stdout and pipes can be written to, not replaced
+    if is_stream(target):
         with target.open("wb") as stream:
             yield stream
         return
@@ -34,9 +34,15 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
 
 def check_writable(path: PathLike) -> None:
     """Fails now if `atomic_write(path)` would fail after long work."""
-    draft, file = _open_draft(Path(path))
-    file.close()
-    draft.unlink()
+    if not is_stream(Path(path)):
+        draft, file = _open_draft(Path(path))
+        file.close()
+        draft.unlink()
+
+
+def is_stream(path: Path) -> bool:
+    """/dev/stdout and pipes can be written to, but not replaced."""
+    return path.is_char_device() or path.is_fifo()
 
 
 def _open_draft(target: Path) -> tuple[Path, BinaryIO]:

@@ -57,7 +57,9 @@ class GenerativeSettings(Settings, frozen=True, kw_only=True, tag="generative"):
         Literal["act", "slot"], Meta(description="Whether the direct edge judges whole acts only, or each slot too.")
     ] = "slot"
     prior: Annotated[
-        Literal["counts", "slot", "value"], Meta(description="Equation 7 as printed, or learned per slot, or per value too.")] = "value"
+        Literal["counts", "slot", "value"],
+        Meta(description="Equation 7 as printed, or learned per slot, or per value too."),
+    ] = "value"
     pruned_histories: Annotated[
         Literal["dropped", "moved"], Meta(description="What becomes of the mass on histories past the M best.")
     ] = "moved"
@@ -67,7 +69,6 @@ class GenerativeSettings(Settings, frozen=True, kw_only=True, tag="generative"):
     reward: Annotated[
         Literal["contains", "equals"], Meta(description="Which partitions equation 18 rewards, given the true goal.")
     ] = "equals"
-    
 
     @property
     def has_lstm(self) -> bool:
@@ -97,7 +98,7 @@ class DnnSettings(Settings, frozen=True, kw_only=True, tag="dnn"):
 
 
 Part = Literal[
-    "transition", "memory", "unheard", "pooling", "coupling", "system_values", "cues", "matches", "words", "dropout"
+    "transition", "memory", "unheard", "system_values", "cues", "matches", "near_matches", "words", "neighbours"
 ]
 
 
@@ -114,7 +115,6 @@ class DynamicSettings(Settings, frozen=True, kw_only=True, tag="dynamic"):
     dropout: Annotated[float, Meta(ge=0, lt=1, description="How often a name or word is hidden in training.")] = 0.3
     gradient: Gradient = "cascading"
     without: Annotated[tuple[Part, ...], Meta(description="Parts to leave out, for ablations.")] = ()
-    x: dict[str, float] = {}
 
 
 AnySettings = GenerativeSettings | DnnSettings | DynamicSettings

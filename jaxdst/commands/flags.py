@@ -122,8 +122,6 @@ def _files(flags: Sequence[Flag], values: dict[str, Any], role: str) -> Iterator
 
 
 def _check_output(name: str, path: Path, inputs: list[tuple[str, Path]]) -> None:
-    if path.is_char_device() or path.is_fifo():
-        return
     for other, source in inputs:
         if path.is_file() and source.exists() and path.samefile(source):
             raise JaxdstError(f"{path}: --{name} would replace the file that --{other} reads")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import force_setattr
@@ -29,6 +30,12 @@ class Turn(Struct, frozen=True, gc=False):
     user: NBest = ()
     asr: NBest = ()
     restart: bool = False
+
+    if TYPE_CHECKING:
+
+        def __init__(
+            self, system: str = "", user: NBest | str = (), asr: NBest | str = (), restart: bool = False
+        ) -> None: ...
 
     def __post_init__(self) -> None:
         if not isinstance(self.system, str):

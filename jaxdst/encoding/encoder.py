@@ -89,7 +89,7 @@ class Encoder:
             out[self._method_columns[marks.method]] += score
         self._add_more(turn, prompt, hypotheses, mentions, names, out)
         row_ids = self._first_row_ids if self._closed else self._row_ids(names)
-        out[self._at["slot_ids"] : self._at["slot_features"]] = row_ids  # type: ignore[call-overload]
+        out[self._at["slot_ids"] : self._at["slot_features"]] = row_ids
 
     def _shapes(self) -> dict[str, tuple[int, ...]]:
         (slots, requests), mentions = self.room, self.settings.mentions

@@ -1,7 +1,7 @@
 """The arrays that a learned tracker reads, and where each lies in one packed row of floats."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
@@ -120,7 +120,7 @@ Arrays = TypeVar("Arrays", bound=tuple[Any, ...])
 class Layout(Generic[Arrays]):
     """Lays a named tuple's arrays end to end, since one array crosses to the device faster than twenty."""
 
-    def __init__(self, arrays: type[Arrays], shapes: Mapping[str, tuple[int, ...]]) -> None:
+    def __init__(self, arrays: Callable[..., Arrays], shapes: Mapping[str, tuple[int, ...]]) -> None:
         self._arrays: Any = arrays
         self.shapes = {name: shapes.get(name, (0,)) for name in self._arrays._fields}
         self.offsets: dict[str, int] = {}

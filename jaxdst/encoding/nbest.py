@@ -111,9 +111,9 @@ class NBestEncoder(Encoder):
         type_ids, pattern_ids, slots = self._feature_ids(user, system)
         if self._has_lstm:
             first = pattern_ids[0] * CLASSES
-            if len(inputs) + len(classes) > self.settings.inputs:
-                if len(inputs.keys() | {first + each for each in classes}) > self.settings.inputs:
-                    return False
+            most = self.settings.inputs
+            if len(inputs) + len(classes) > most and len(inputs.keys() | {first + each for each in classes}) > most:
+                return False
             column = at["input_of"] + act * CLASSES
             for each in classes:
                 out[column + each] = inputs.setdefault(first + each, len(inputs))

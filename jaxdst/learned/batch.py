@@ -13,7 +13,6 @@ from jaxdst.dialog.turns import Dialog
 from jaxdst.encoding.batches import EncodedDialogs, encode_dialogs, in_chunks, least_room, make_encoder, pack
 from jaxdst.encoding.encoder import Encoder, NoRoomError
 from jaxdst.encoding.layout import Room
-
 from jaxdst.learned.decoder import Decoder
 from jaxdst.learned.model_file import TrainedModel
 from jaxdst.rules.requests import RequestState, update_requests
@@ -54,7 +53,7 @@ class LazyBeliefs(Sequence[Belief]):
 
 
 class BatchRunner:
-    """Encodes the next chunk while another thread runs the model on the last. Uses no more rows than the dialogs need."""
+    """Encodes the next chunk while a thread runs the model on the last. Uses no more rows than the dialogs need."""
 
     def __init__(self, trained: TrainedModel, ontology: Ontology | None, most: Room) -> None:
         self._trained, self._ontology, self._most = trained, ontology, most

@@ -1,6 +1,7 @@
 """A trained model as functions from one packed array to another, ready to compile."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import jax
@@ -35,7 +36,7 @@ class Programs:
         return self._advance(self._model.step, turn_and_state)
 
     def assign(self, turn_and_state: Float[Array, " width"], row: Array) -> Float[Array, " report_and_state_width"]:
-        return self._advance(lambda *arguments: self._model.assign(*arguments, row), turn_and_state)
+        return self._advance(partial(self._model.assign, row=row), turn_and_state)
 
     def _advance(self, update: Callable[[Any, Any, Any], tuple[Any, Report]], packed: Array) -> Array:
         layout = self._encoder.layout

@@ -16,7 +16,6 @@ from jaxdst.encoding.names import Names
 from jaxdst.encoding.vocabulary import OpenOntology
 from jaxdst.errors import JaxdstError
 from jaxdst.learned.batch import BatchRunner
-
 from jaxdst.learned.decoder import Decoder
 from jaxdst.learned.model_file import TrainedModel
 from jaxdst.rules.requests import RequestState, update_requests
@@ -39,7 +38,7 @@ class _Live(NamedTuple):
 
 
 class LearnedTracker(Tracker[LearnedState]):
-    """Given no ontology, it starts from the one that the model was trained on, if any, and takes new slots as they come."""
+    """Given no ontology, it starts from the model's own, if it has one, and takes new slots as they come."""
 
     _state_type = LearnedState
 

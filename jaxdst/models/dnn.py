@@ -11,7 +11,7 @@ from jaxdst.encoding.layout import UNNAMED, EncodedLabel, EncodedTurn, Room, Slo
 from jaxdst.encoding.layout import ValueFeature as Feature
 from jaxdst.encoding.report import Report
 from jaxdst.encoding.vocabulary import Vocabulary
-from jaxdst.models.model import Model, Params, Stage, look_up, report_of, right_places, room_of, with_row
+from jaxdst.models.model import Model, Params, Stage, call, look_up, report_of, right_places, room_of, with_row
 from jaxdst.models.places import admit, first_numbers
 from jaxdst.settings import DnnSettings
 
@@ -135,7 +135,7 @@ class DnnModel(Model[DnnState]):
         """Every slot's scores from that slot's own network."""
 
         def score(weights: Params, values: Array, slot: Array) -> tuple[Array, Array]:
-            return self.scorer.apply({"params": weights}, values, slot)  # type: ignore[return-value]
+            return call(self.scorer, weights, values, slot)
 
         if not self._own_networks:
             return jax.vmap(score, (None, 0, 0))(params["shared"], value_window, slot_window)

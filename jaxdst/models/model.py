@@ -1,11 +1,11 @@
 """What the scan, the trainer and a live tracker need of a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
+from flax import linen as nn
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from jaxdst.encoding.layout import EMPTY, EncodedLabel, EncodedTurn, Room
@@ -26,6 +26,7 @@ class Stage(NamedTuple):
     gradient: Literal["cascading", "simple"] = "cascading"
     frozen: tuple[str, ...] = ()
     weight_decay: float = 0.0
+    epsilon: float = 1e-8
     patience: int | None = None
 
 
@@ -59,6 +60,10 @@ class Model(ABC, Generic[StateT]):
     def augment(self, turns: EncodedTurn, key: PRNGKeyArray) -> EncodedTurn:
         """A batch of turns as training should see them."""
         return turns
+
+
+def call(network: nn.Module, params: Params, *arguments: Any) -> Any:
+    return network.apply({"params": params}, *arguments)
 
 
 def room_of(turn: EncodedTurn) -> Room:
@@ -102,7 +107,3 @@ def look_up(table: Float[Array, "entries *entry"], ids: Float[Array, "*ids"], fi
 def with_row(tree: Tree, other: Tree, chosen: Bool[Array, " slots"]) -> Tree:
     """`tree`, whose arrays all have slots first, with the chosen slots taken from `other`."""
     return jax.tree.map(lambda old, new: jnp.where(chosen.reshape(-1, *[1] * (old.ndim - 1)), new, old), tree, other)
-
-
-def parameter_count(params: Mapping[str, Any]) -> int:
-    return sum(leaf.size for leaf in jax.tree.leaves(params))

@@ -52,7 +52,7 @@ class Checkpoint:
         return self._path is not None and (waited or jax.process_count() > 1)
 
     def get(self, name: str, like: Any) -> Any:
-        structure = jax.tree.structure(like)
+        structure: Any = jax.tree.structure(like)
         return structure.unflatten([self._arrays[f"{name}/{index}"] for index in range(structure.num_leaves)])
 
     def save(self, position: Position, name: str, tree: Any) -> None:
@@ -65,6 +65,10 @@ class Checkpoint:
             with atomic_write(self._path) as file:
                 file.write(safetensors.numpy.save(self._arrays, {"jaxdst": header}))
         self._saved_at = time.monotonic()
+
+    def discard(self) -> None:
+        if self._path:
+            self._path.unlink(missing_ok=True)
 
     def _resume(self, path: Path) -> None:
         try:

@@ -22,12 +22,12 @@ _MOST_WORDS = 1500
 _LEAST_WORD_WEIGHT = 5.0
 
 
-def learn_words(corpora: Sequence[Corpus], vocabulary: Vocabulary, settings) -> tuple[Vocabulary, list[Vocabulary]]:
+def learn_words(corpora: Sequence[Corpus], vocabulary: Vocabulary) -> tuple[Vocabulary, list[Vocabulary]]:
     """The vocabulary with its words and cues; then, for each fold, one whose cues come from the other folds alone.
 
     A training dialog is encoded with the latter, or the network would learn to trust cues as far as on seen dialogs.
     """
-    X = settings.x.get
+
     seen = [Counter[str]() for _ in range(FOLDS)]
     together = [Counter[tuple[str, str]]() for _ in range(FOLDS)]
     for corpus in corpora:
@@ -40,7 +40,7 @@ def learn_words(corpora: Sequence[Corpus], vocabulary: Vocabulary, settings) -> 
     all_seen, all_together = sum(seen, Counter()), sum(together, Counter())
     if not all_seen and not vocabulary.words:
         raise JaxdstError("use_asr needs the recogniser's words, and no labelled training turn has any")
-    common = [p for p in all_seen if all_seen[p] >= _LEAST_WORD_WEIGHT and p.count(" ") < X("ngram", 2)]
+    common = [p for p in all_seen if all_seen[p] >= _LEAST_WORD_WEIGHT and p.count(" ") < 2]
     common = sorted(common, key=lambda phrase: (-all_seen[phrase], phrase))[:_MOST_WORDS]
     vocabulary = msgspec.structs.replace(vocabulary, words=tuple(dict.fromkeys([*vocabulary.words, *common])))
     candidates = sorted(pair for pair, weight in all_together.items() if weight >= _LEAST_WEIGHT)
@@ -50,7 +50,7 @@ def learn_words(corpora: Sequence[Corpus], vocabulary: Vocabulary, settings) -> 
         for phrase, target in candidates:
             weight = all_together[phrase, target] - own_together[phrase, target]
             strength = weight / (all_seen[phrase] - own_seen[phrase] + _SMOOTHING)
-            if weight >= _LEAST_WEIGHT and strength >= X("least", _LEAST_STRENGTH):
+            if weight >= _LEAST_WEIGHT and strength >= _LEAST_STRENGTH:
                 cues.setdefault(phrase, {})[target] = round(strength, 3)
         return msgspec.structs.replace(vocabulary, cues=cues)
 

@@ -38,7 +38,7 @@ class Examples:
         for chunk in chunks:
             rows = np.hstack([chunk.turns, chunk.labels])[:-1]
             rows.tofile(self._file)
-            digest.update(rows)
+            digest.update(rows.tobytes())
             self.lengths += chunk.lengths
             self.labelled += int(labels.unpack(chunk.labels).has_goal.sum())
         self._padding.tofile(self._file)

@@ -18,7 +18,7 @@ _DEV_LOOKS_PER_STAGE = 5
 
 
 class Progress(NamedTuple):
-    """After a pass. `loss` is the lowest among the seeds being trained, and `dev_accuracy` that seed's at the last look."""
+    """After a pass: the lowest loss among the seeds being trained, and that seed's latest dev accuracy."""
 
     stage: str
     done: int

@@ -5,7 +5,6 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-
 from jaxtyping import Array, Bool, Float, Int
 
 from jaxdst.encoding.batches import ROW_TURNS
@@ -13,7 +12,6 @@ from jaxdst.models.model import Model, Params, is_right
 from jaxdst.models.scan import filter_batch, total_loss
 from jaxdst.training.devices import SeedGroup
 from jaxdst.training.examples import Batch, Examples
-
 
 Weights = Float[Array, " weights"]
 """A model's parameters end to end. An optimiser of one vector compiles and runs much faster than one of a tree."""
@@ -43,9 +41,11 @@ class Objective:
     def to_params(self, weights: Float[Any, " weights"]) -> Params:
         """Of one seed's numpy or JAX vector."""
         shapes, structure = jax.tree.flatten(self._shapes)
-        split = jnp.split if isinstance(weights, jax.Array) else np.split
+        split: Any = jnp.split if isinstance(weights, jax.Array) else np.split
         parts = split(weights, np.cumsum([leaf.size for leaf in shapes])[:-1])
-        return structure.unflatten(part.reshape(leaf.shape) for part, leaf in zip(parts, shapes, strict=True))
+        return jax.tree.unflatten(
+            structure, [part.reshape(leaf.shape) for part, leaf in zip(parts, shapes, strict=True)]
+        )
 
     def trainable(self, frozen: tuple[str, ...]) -> Bool[np.ndarray, " weights"]:
         leaves = jax.tree.leaves_with_path(self._shapes)
@@ -59,7 +59,7 @@ class Objective:
     ) -> tuple[Float[np.ndarray, " seeds"], Float[np.ndarray, " seeds"]]:
         """Each seed's mean loss and joint goal accuracy over the labelled turns."""
         sums = self.group.gather([self._evaluate(weights, batch) for batch in examples.batches(examples.plan())])
-        loss, right = np.sum(sums, axis=0, dtype=np.float64) / examples.labelled
+        loss, right = np.array(sums, np.float64).sum(0) / examples.labelled
         return loss, right
 
     def value(self, weights: Weights) -> Float[np.ndarray, " seeds"]:

@@ -1,4 +1,4 @@
-"""Minibatch Adam and full-batch L-BFGS, a pass over the training set at a time. No seed affects or waits for another."""
+"""Minibatch Adam and full-batch L-BFGS, one pass over the data at a time. No seed affects or waits for another."""
 
 from typing import Any, NamedTuple
 
@@ -16,7 +16,6 @@ _SUFFICIENT_DECREASE = 1e-4
 _SMALLEST_STEP = 1e-3
 
 
-
 class AdamState(NamedTuple):
     weights: Weights
     loss: Float[Array, ""]
@@ -30,9 +29,7 @@ class Adam:
         self._objective, self._stage = objective, stage
         self._transform = optax.chain(
             optax.clip_by_global_norm(1.0),
-            optax.scale_by_adam(
-                b2=0.99, eps=getattr(getattr(objective.model, "settings", None), "x", {}).get("eps", 1e-8)
-            ),
+            optax.scale_by_adam(b2=0.99, eps=stage.epsilon),
             optax.add_decayed_weights(stage.weight_decay),
         )
         self.start = objective.group.map(
@@ -70,7 +67,7 @@ class Adam:
 
 
 class LbfgsState(NamedTuple):
-    """`weights` is the best point so far, with `loss` and `gradient`. The next pass tries `weights + step * direction`."""
+    """`weights` is the best point so far. The next pass tries `weights + step * direction`."""
 
     weights: Weights
     loss: Float[Array, ""]
@@ -113,7 +110,8 @@ class Lbfgs:
             jnp.full((), jnp.inf, float),
             zeros,
             zeros,
-            jnp.ones(()), self._transform.init(weights),
+            jnp.ones(()),
+            self._transform.init(weights),
             no,
             no,
         )
@@ -126,10 +124,12 @@ class Lbfgs:
         curved_up = gradient @ state.direction > slope
         stuck = ~better & (state.step < _SMALLEST_STEP)
 
-        point = optax.tree.where(better, (trial, loss, gradient), (state.weights, state.loss, state.gradient))
+        weights, loss, gradient = optax.tree.where(
+            better, (trial, loss, gradient), (state.weights, state.loss, state.gradient)
+        )
         memory = optax.tree.where(better & curved_up, state.memory, self._transform.init(trial))
-        direction, memory = self._transform.update(point[2], memory, point[0])
-        onward = LbfgsState(*point, direction, jnp.ones(()), memory, stuck, stuck & state.restarted)
+        direction, memory = self._transform.update(gradient, memory, weights)
+        onward = LbfgsState(weights, loss, gradient, direction, jnp.ones(()), memory, stuck, stuck & state.restarted)
         new = optax.tree.where(better | stuck, onward, state._replace(step=state.step / 4))
         return optax.tree.where(state.converged, state, new)
 

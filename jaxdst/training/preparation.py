@@ -11,6 +11,7 @@ from jaxdst.encoding.vocabulary import Vocabulary
 from jaxdst.errors import JaxdstError
 from jaxdst.settings import AnySettings
 from jaxdst.training.census import Census
+from jaxdst.training.cues import learn_words
 from jaxdst.training.examples import Examples
 from jaxdst.training.folds import fold_of
 
@@ -38,9 +39,7 @@ def prepare(
     by_fold = [vocabulary]
     uses_asr = getattr(settings, "use_asr", False)
     if uses_asr:
-        from jaxdst.training.cues import learn_words
-
-        vocabulary, by_fold = learn_words(corpora, vocabulary, settings)
+        vocabulary, by_fold = learn_words(corpora, vocabulary)
     labeller = LabelEncoder(census.room, census.right_values)
 
     def encoded(corpora: Sequence[Corpus], vocabularies: list[Vocabulary]) -> Iterator[EncodedDialogs]:

@@ -62,7 +62,8 @@ def fit(
         "training data": (training.digest, vocabulary),
         "dev data": held_out and held_out.digest,
     }
-    loop = Loop(objective, held_out, Checkpoint(checkpoint, run), progress)
+    saves = Checkpoint(checkpoint, run)
+    loop = Loop(objective, held_out, saves, progress)
     fitted = loop.fit(seeds, partial(_grown, start) if start else lambda random, _: random)
 
     results = []
@@ -74,6 +75,7 @@ def fit(
         results.append(SeedResult(seed, float(fitted.objective[index]), accuracy, model))
     sound_models = [(result.objective, result.model) for result in results if result.model]
     if not sound_models:
+        saves.discard()
         raise JaxdstError("every seed diverged; try a lower learning_rate")
     if ensemble and len(sound_models) > 1:
         members = jax.tree.map(lambda *arrays: np.stack(arrays), *(model.params for _, model in sound_models))

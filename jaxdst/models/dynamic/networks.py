@@ -1,4 +1,7 @@
-"""The component models of the dynamic tracker. Weights that belong to a name start at zero."""
+"""The component models of the dynamic tracker.
+
+Weights that read a name, a word or a kind of event start at zero, so whatever training never shows has no effect.
+"""
 
 from typing import NamedTuple
 
@@ -7,7 +10,7 @@ from flax import linen as nn
 from jaxtyping import Array, Float
 
 from jaxdst.dialog.ontology import METHODS
-from jaxdst.encoding.layout import DONTCARE_NUMBER, EMPTY, UNNAMED, EncodedTurn, RequestFeature
+from jaxdst.encoding.layout import DONTCARE_NUMBER, EMPTY, UNNAMED, CueFeature, EncodedTurn, RequestFeature
 from jaxdst.encoding.layout import ValueFeature as Feature
 from jaxdst.encoding.vocabulary import Vocabulary
 from jaxdst.models.model import look_up
@@ -15,6 +18,9 @@ from jaxdst.models.places import Admission
 from jaxdst.settings import DynamicSettings
 
 _zeros = nn.initializers.zeros
+_NAME_UNITS = 8
+_WORD_SCALE = 0.3
+"""Slows the learning of words, which overfit first."""
 
 
 class Goals(NamedTuple):
@@ -28,14 +34,14 @@ class Goals(NamedTuple):
     slot_memory: Float[Array, "slots units"]
 
 
-class Evidence(NamedTuple):
-    """One turn's factors, each a probability of the goal's next move times the likelihood of what was heard, in logs.
+class Moves(NamedTuple):
+    """The log weight of each way that a goal can go in a turn: its probability times the likelihood of what was heard.
 
     Attributes:
         stay: A held value stays the goal.
         leave: A held value is given up.
         arrive: A held value is taken up, coming from another held value, from unsaid and from unheard.
-        rest: Unsaid stays; unsaid becomes unheard; unheard stays; a held value becomes unheard.
+        rest: Unsaid stays; unsaid becomes unheard; unheard stays; a value given up becomes unheard.
     """
 
     stay: Float[Array, "slots places"]
@@ -52,21 +58,19 @@ class TurnNetwork(nn.Module):
 
     @nn.compact
     def __call__(self, turn: EncodedTurn) -> Float[Array, " width"]:
-        width = self.settings.width
+        width, system_acts = self.settings.width, jnp.minimum(turn.system_acts, 1.0)
         summary = turn.user_acts @ self.param("user_acts", _zeros, (len(turn.user_acts), width))
-        summary += jnp.minimum(turn.system_acts, 1.0) @ self.param(
-            "system_acts", _zeros, (len(turn.system_acts), width)
-        )
-        if turn.word_ids.size:
+        summary += system_acts @ self.param("system_acts", _zeros, (len(system_acts), width))
+        if self.settings.use_asr:
             summary += (turn.word_weights[0] > 0) * self.param("has_words", _zeros, (width,))
-        if turn.word_ids.size and "words" not in self.settings.without:
+        if self.settings.use_asr and "words" not in self.settings.without:
             words = look_up(self.param("words", _zeros, (len(self.vocabulary.words), width)), turn.word_ids)
-            summary += self.settings.x.get("word_scale", 0.3) * (turn.word_weights[:, None] * words).sum(0)
+            summary += _WORD_SCALE * (turn.word_weights[:, None] * words).sum(0)
         return summary
 
 
 class GoalNetwork(nn.Module):
-    """One network, tied across slots and values."""
+    """One network, tied across slots and values. It gives the moves, and the next value and slot memories."""
 
     settings: DynamicSettings
     vocabulary: Vocabulary
@@ -74,126 +78,77 @@ class GoalNetwork(nn.Module):
     @nn.compact
     def __call__(
         self, goals: Goals, admission: Admission, turn: EncodedTurn, summary: Float[Array, " width"]
-    ) -> tuple[Evidence, Float[Array, "slots places units"], Float[Array, "slots units"]]:
-        settings, vocabulary, without = self.settings, self.vocabulary, self.settings.without
-        X = settings.x.get
-        width, units = settings.width, settings.units
-        held = admission.numbers != EMPTY
-        features = jnp.concatenate(
-            [
-                turn.value_features,
-                turn.value_ids[..., None],
-                turn.cue_features.reshape(*turn.numbers.shape, -1),
-                turn.neighbour_ids.reshape(*turn.numbers.shape, -1),
-            ],
-            -1,
-        )
-        heard, value_ids, cues, neighbours = jnp.split(
-            admission.by_place(features),
-            [len(Feature), len(Feature) + 1, len(Feature) + 1 + turn.cue_features.size // turn.numbers.size],
-            -1,
-        )
-        if cues.size:
-            cues *= jnp.array(
-                ["matches" not in without, "cues" not in without, X("near", 1), "matches" not in without] * 2, float
-            )
-            strong = cues[..., 1] + cues[..., 5]
-            cues = jnp.concatenate(
-                [cues, _log(cues[..., 4:6]), (strong - strong.max(-1, keepdims=True))[..., None]], -1
-            )
-        if "impl-conf" not in vocabulary.system_acts:
-            heard *= jnp.arange(len(Feature)) != Feature.IMPLYING
-        if "system_values" in without:
-            heard *= jnp.arange(len(Feature)) < Feature.CONFIRMING
+    ) -> tuple[Moves, Float[Array, "slots places units"], Float[Array, "slots units"]]:
+        heard = admission.by_place(self._events(turn))
         given = heard[..., Feature.INFORMED] + heard[..., Feature.AFFIRMED]
-        slot_given = given.sum(-1)
-        slot_heard = jnp.concatenate([heard, cues], -1).max(1)
-        likeliest = goals.values.max(-1)
+        context = self._slot_layer(goals, heard, given, turn, summary)
+        hidden = self._value_layers(goals, heard, given, turn, admission, context)
+        of_value, value_memory = _remember(goals.value_memory, hidden, 5, "value_out")
+        of_slot, slot_memory = _remember(goals.slot_memory, context, 4, "slot_out")
 
-        of_slot = [
-            turn.slot_features,
-            turn.few_values * X("few", 1),
-            slot_heard,
-            slot_given,
-            _log(slot_given),
-            goals.unsaid,
-            goals.unheard,
-            _log(goals.unsaid),
-            _log(goals.unheard),
-            likeliest,
-        ]
-        if "coupling" not in without:
-            asked = turn.slot_features[:, 0]
-            own = jnp.column_stack(
-                [
-                    given.max(-1),
-                    asked,
-                    slot_heard[:, Feature.CONFIRMING],
-                    slot_heard[:, Feature.REFUSING],
-                    slot_heard[:, Feature.NEGATED],
-                ]
-            )
-            of_slot.append(jnp.minimum(own.sum(0) - own, 2.0))
-        of_slot.append((goals.values[..., None] * heard).sum(1))
-        context = summary + nn.Dense(width, name="of_slot")(jnp.column_stack([*of_slot, goals.slot_memory]))
-        context += look_up(self.param("slots", _zeros, (len(vocabulary.slots), width)), turn.slot_ids, UNNAMED + 1)
-        context = nn.relu(context)
+        # The outputs correct the focus rule, by which a value arrives with its evidence and stays with what is left.
+        left = jnp.maximum(1.0 - given.sum(-1, keepdims=True), 0.0) + 0.02
+        spoken = heard[..., len(Feature) :].mean(-1) if self.settings.use_asr else 0.0
+        moves = Moves(
+            stay=jnp.log(left + given) + of_value[..., 0],
+            leave=of_value[..., 1],
+            arrive=jnp.log(given + spoken + 0.003)[..., None] + of_value[..., 2:],
+            rest=jnp.log(left) + jnp.array([0.0, -4.0, 0.0, -4.0]) + of_slot,
+        )
+        if "memory" in self.settings.without:
+            return moves, goals.value_memory, goals.slot_memory
+        return moves, value_memory, slot_memory
 
-        scalars = [
-            _log(given),
+    def _events(self, turn: EncodedTurn) -> Float[Array, "slots mentions events"]:
+        without = self.settings.without
+        used = [feature < Feature.CONFIRMING or "system_values" not in without for feature in Feature]
+        used[Feature.IMPLYING] &= "impl-conf" in self.vocabulary.system_acts
+        events = turn.value_features * jnp.array(used)
+        if not self.settings.use_asr:
+            return events
+        parts = {CueFeature.CUE: "cues", CueFeature.NEAR: "near_matches"}
+        cues = turn.cue_features * jnp.array([parts.get(cue, "matches") not in without for cue in CueFeature] * 2)
+        return jnp.concatenate([events, cues, _spread(cues[..., len(CueFeature) :])], -1)
+
+    def _slot_layer(
+        self, goals: Goals, heard: Array, given: Float[Array, "slots places"], turn: EncodedTurn, summary: Array
+    ) -> Float[Array, "slots width"]:
+        events = [turn.slot_features, turn.few_values[:, None], heard.max(1), (goals.values[..., None] * heard).sum(1)]
+        masses = jnp.column_stack([given.sum(-1), goals.unsaid, goals.unheard, goals.values.max(-1)])
+        layer = summary + _dense(self.settings.width, events, [masses, _spread(masses), goals.slot_memory], "of_slot")
+        names = self.param("slots", _zeros, (len(self.vocabulary.slots), self.settings.width))
+        return nn.relu(layer + look_up(names, turn.slot_ids, UNNAMED + 1))
+
+    def _value_layers(
+        self, goals: Goals, heard: Array, given: Array, turn: EncodedTurn, admission: Admission, context: Array
+    ) -> Float[Array, "slots places width"]:
+        width = self.settings.width
+        standing = [
+            given,
+            _spread(given),
             given - given.max(-1, keepdims=True),
-            given / (slot_given[:, None] + 1e-3),
+            given / (given.sum(-1, keepdims=True) + 1e-3),
             goals.values,
-            _log(goals.values),
-            goals.values - likeliest[:, None],
+            _spread(goals.values),
+            goals.values - goals.values.max(-1, keepdims=True),
             admission.fresh,
             admission.numbers == DONTCARE_NUMBER,
         ]
-        of_value = jnp.concatenate([heard, cues, jnp.stack(scalars, -1), goals.value_memory], -1)
-        hidden = (
-            nn.Dense(width, name="of_value")(of_value)
-            + nn.Dense(width, use_bias=False, name="context")(context)[:, None]
-        )
-        if vocabulary.values:
-            by_name = look_up(
-                self.param("values", _zeros, (len(vocabulary.values), int(X("vdim", 8)))), value_ids[..., 0]
-            )
-            hidden += nn.Dense(width, use_bias=False, name="of_name")(by_name) * X("vscale", 1.0)
-        if neighbours.size and "words" not in without and X("nb", 1):
-            for side in range(2):
-                hidden += X("word_scale", 0.3) * look_up(
-                    self.param(f"neighbours_{side}", _zeros, (len(vocabulary.words), width)), neighbours[..., side]
-                )
-        hidden = nn.relu(hidden) * held[..., None]
-
-        slot_hidden = context
-        if "pooling" not in without:
-            pooled = jnp.concatenate(
-                [(goals.values[..., None] * hidden).sum(1), (given[..., None] * hidden).sum(1), context], -1
-            )
-            slot_hidden = nn.relu(nn.Dense(width, name="pooled")(pooled))
-        if X("deep", 1):
-            hidden = nn.relu(
-                nn.Dense(width, name="deep")(hidden)
-                + nn.Dense(width, use_bias=False, name="back")(slot_hidden)[:, None]
-            )
-
-        value_out, value_memory = _remember(goals.value_memory, hidden, 5, "value")
-        slot_out, slot_memory = _remember(goals.slot_memory, slot_hidden, 4, "slot")
-        if "memory" in without:
-            value_memory, slot_memory = goals.value_memory, goals.slot_memory
-
-        # With zero outputs these are the focus rule: a value arrives with its evidence, and stays with what is left.
-        quiet = jnp.log(jnp.maximum(1.0 - slot_given, 0.0) + X("floor", 0.02))
-        support = given + (cues[..., jnp.array([0, 1, 4, 5])].mean(-1) if cues.size else 0.0)
-        arrive = jnp.log(support + X("afloor", 0.003))[..., None] + value_out[..., 2:]
-        stay = jnp.log(jnp.maximum(1.0 - slot_given[:, None], 0.0) + given + X("floor", 0.02)) + value_out[..., 0]
-        rest = slot_out + jnp.stack([quiet, quiet - 4.0, quiet, quiet - 4.0], -1)
-        return Evidence(stay, value_out[..., 1], arrive, rest), value_memory, slot_memory
+        layer = _dense(width, [heard], [jnp.stack(standing, -1), goals.value_memory], "of_value")
+        layer += nn.Dense(width, use_bias=False, name="of_context")(context)[:, None]
+        if self.vocabulary.values:
+            names = self.param("values", _zeros, (len(self.vocabulary.values), _NAME_UNITS))
+            value_ids = admission.by_place(turn.value_ids[..., None])[..., 0]
+            layer += nn.Dense(width, use_bias=False, name="of_name")(look_up(names, value_ids))
+        if self.settings.use_asr and "neighbours" not in self.settings.without:
+            for side, word_ids in enumerate(jnp.unstack(admission.by_place(turn.neighbour_ids), axis=-1)):
+                words = self.param(f"neighbours_{side}", _zeros, (len(self.vocabulary.words), width))
+                layer += _WORD_SCALE * look_up(words, word_ids)
+        return nn.relu(nn.Dense(width, name="hidden")(nn.relu(layer)))
 
 
 class RequestNetwork(nn.Module):
-    """The probability that each slot is being asked for: a request is new, or stands from an earlier turn."""
+    """The probability that each slot is being asked for. With zero outputs, it is the turn's evidence."""
 
     settings: DynamicSettings
     vocabulary: Vocabulary
@@ -202,31 +157,17 @@ class RequestNetwork(nn.Module):
     def __call__(
         self, before: Float[Array, " requests"], turn: EncodedTurn, summary: Float[Array, " width"]
     ) -> Float[Array, " requests"]:
-        width = self.settings.width // 2
-        asked, answered = (
-            turn.request_features[:, RequestFeature.REQUESTED],
-            turn.request_features[:, RequestFeature.ANSWERED],
-        )
-        inputs = [
-            asked,
-            _log(asked),
-            answered,
-            before,
-            _log(before),
-            asked.sum() - asked,
-            before.sum() - before,
-            answered.max() + 0 * asked,
-        ]
-        hidden = nn.Dense(width)(jnp.column_stack([*inputs, turn.request_cues.reshape(len(asked), -1)])) + nn.Dense(
-            width, use_bias=False
-        )(summary)
-        hidden += look_up(
+        width, asked = self.settings.width, turn.request_features[:, RequestFeature.REQUESTED]
+        standing = jnp.column_stack([asked, before, asked.sum() - asked, before.sum() - before])
+        events = [turn.request_features, turn.request_cues.reshape(len(asked), -1)]
+        layer = _dense(width, events, [standing, _spread(jnp.maximum(standing, 0.0))], "of_request")
+        layer += nn.Dense(width, use_bias=False, name="of_turn")(summary)
+        layer += look_up(
             self.param("requests", _zeros, (len(self.vocabulary.requests), width)), turn.request_ids, UNNAMED + 1
         )
-        new, stands = nn.Dense(2, kernel_init=_zeros)(nn.relu(hidden)).T
-        standing = before * nn.sigmoid(stands + 4.0 - 8.0 * answered)
-        arriving = nn.sigmoid(new + jnp.log(asked + 2e-3) - jnp.log(jnp.maximum(1.0 - asked, 0.0) + 2e-3))
-        return (standing + (1.0 - standing) * arriving) * (turn.request_ids != EMPTY)
+        correction = nn.Dense(1, kernel_init=_zeros, name="out")(nn.relu(layer))[:, 0]
+        odds = (asked + 2e-3) / (jnp.maximum(1.0 - asked, 0.0) + 2e-3)
+        return nn.sigmoid(jnp.log(odds) + correction) * (turn.request_ids != EMPTY)
 
 
 class MethodNetwork(nn.Module):
@@ -236,27 +177,34 @@ class MethodNetwork(nn.Module):
 
     @nn.compact
     def __call__(
-        self, before: Float[Array, " methods"], turn: EncodedTurn, summary: Float[Array, " width"], moved
+        self, before: Float[Array, " methods"], turn: EncodedTurn, summary: Float[Array, " width"]
     ) -> Float[Array, " methods"]:
-        inputs = jnp.concatenate([turn.methods, _log(turn.methods), before, moved])
-        hidden = nn.relu(nn.Dense(self.settings.width)(inputs) + nn.Dense(self.settings.width, use_bias=False)(summary))
+        layer = _dense(self.settings.width, [turn.methods, _spread(turn.methods)], [before, summary], "of_turn")
         heard = turn.methods.at[0].add(jnp.maximum(1.0 - turn.methods.sum(), 0.0))
-        shown = nn.softmax(jnp.log(heard + 2e-3) + nn.Dense(len(METHODS), kernel_init=_zeros)(hidden))
+        shown = nn.softmax(
+            jnp.log(heard + 2e-3) + nn.Dense(len(METHODS), kernel_init=_zeros, name="out")(nn.relu(layer))
+        )
         return shown.at[0].set(0.0) + shown[0] * before
 
 
-def _remember(memory: Array, hidden: Array, outputs: int, name: str) -> tuple[Array, Array]:
-    """A gated update of `memory` from `hidden`, which has seen it, and `outputs` more numbers that start at zero."""
-    units = memory.shape[-1]
+def _dense(width: int, events: list[Array], others: list[Array], name: str) -> Float[Array, "... width"]:
+    """One layer over both kinds of input, whose weights for `events` start at zero."""
+    first_other = sum(event.shape[-1] for event in events)
 
     def kernel_init(key: Array, shape: tuple[int, ...], dtype: jnp.dtype) -> Array:
-        return nn.initializers.lecun_normal()(key, shape, dtype) * (jnp.arange(shape[-1]) < 2 * units)
+        return nn.initializers.lecun_normal()(key, shape, dtype).at[:first_other].set(0.0)
 
-    layer = nn.Dense(2 * units + outputs, kernel_init=kernel_init, name=f"{name}_out")(hidden)
-    gate, proposal = 0.5 + 0.5 * jnp.tanh(layer[..., :units] - 0.5), jnp.tanh(layer[..., units : 2 * units])
-    return 12.0 * jnp.tanh(layer[..., 2 * units :] / 12.0), memory + gate * (proposal - memory)
+    return nn.Dense(width, kernel_init=kernel_init, name=name)(jnp.concatenate([*events, *others], -1))
 
 
-def _log(probability: Array) -> Array:
-    """Spreads small probabilities out, from 0 to about 1."""
+def _remember(memory: Float[Array, "... units"], hidden: Array, outputs: int, name: str) -> tuple[Array, Array]:
+    """`outputs` bounded numbers that start at zero, and a gated update of `memory`, which `hidden` has seen."""
+    units = memory.shape[-1]
+    gate, proposal = jnp.split(jnp.tanh(nn.Dense(2 * units, name=f"{name}_memory")(hidden)), 2, -1)
+    numbers = nn.Dense(outputs, kernel_init=_zeros, name=name)(hidden)
+    return 12.0 * jnp.tanh(numbers / 12.0), memory + (0.5 + 0.5 * gate) * (proposal - memory)
+
+
+def _spread(probability: Array) -> Array:
+    """A log scale on which small probabilities differ, from 0 to about 1."""
     return jnp.log1p(probability * 1e3) / 7.0

@@ -1,6 +1,5 @@
 """The dynamic tracker's update and loss."""
 
-import math
 from typing import NamedTuple
 
 import jax
@@ -12,10 +11,13 @@ from jaxdst.dialog.ontology import METHODS
 from jaxdst.encoding.layout import EMPTY, UNNAMED, EncodedLabel, EncodedTurn, Room
 from jaxdst.encoding.report import Report
 from jaxdst.encoding.vocabulary import Vocabulary
-from jaxdst.models.dynamic.networks import Evidence, GoalNetwork, Goals, MethodNetwork, RequestNetwork, TurnNetwork
-from jaxdst.models.model import Model, Params, Stage, report_of, right_places, room_of, with_row
+from jaxdst.models.dynamic.networks import GoalNetwork, Goals, MethodNetwork, Moves, RequestNetwork, TurnNetwork
+from jaxdst.models.model import Model, Params, Stage, call, report_of, right_places, room_of, with_row
 from jaxdst.models.places import Admission, admit, first_numbers
 from jaxdst.settings import DynamicSettings
+
+_ADAM_EPSILON = 3e-4
+"""Large, so that the weights of rare names move no faster than their evidence warrants."""
 
 
 class DynamicState(NamedTuple):
@@ -41,7 +43,7 @@ class DynamicModel(Model[DynamicState]):
             "turn": self.turn_network.init(keys[0], turn)["params"],
             "goal": self.goal_network.init(keys[1], goals, admission, turn, summary)["params"],
             "request": self.request_network.init(keys[2], state.requested, turn, summary)["params"],
-            "method": self.method_network.init(keys[3], state.method, turn, summary, jnp.zeros(1))["params"],
+            "method": self.method_network.init(keys[3], state.method, turn, summary)["params"],
         }
 
     def init(self, room: Room) -> DynamicState:
@@ -58,41 +60,30 @@ class DynamicModel(Model[DynamicState]):
 
     def step(self, params: Params, state: DynamicState, turn: EncodedTurn) -> tuple[DynamicState, Report]:
         admission, goals = _admit(state.goals, turn)
-        summary = self.turn_network.apply({"params": params["turn"]}, turn)
-        evidence, value_memory, slot_memory = self.goal_network.apply(
-            {"params": params["goal"]}, goals, admission, turn, summary
-        )
-        before = goals
-        goals = self._update(goals._replace(value_memory=value_memory, slot_memory=slot_memory), evidence)
+        summary = call(self.turn_network, params["turn"], turn)
+        moves, value_memory, slot_memory = call(self.goal_network, params["goal"], goals, admission, turn, summary)
+
+        goals = self._update(goals._replace(value_memory=value_memory, slot_memory=slot_memory), moves)
         goals = with_row(state.goals, goals, turn.slot_ids != EMPTY)
-        moved = jnp.maximum(goals.values - before.values, 0).sum(-1).max()[None]
+
         state = DynamicState(
             goals,
-            self.request_network.apply({"params": params["request"]}, state.requested, turn, summary),
-            self.method_network.apply(
-                {"params": params["method"]}, state.method, turn, summary, jax.lax.stop_gradient(moved)
-            ),
+            call(self.request_network, params["request"], state.requested, turn, summary),
+            call(self.method_network, params["method"], state.method, turn, summary),
         )
         return state, _report(state)
 
     def loss(self, report: Report, label: EncodedLabel) -> Float[Array, ""]:
-        """The L2 distance of the joint goal, and log losses."""
-        X = self.settings.x.get
+        """Minus the log likelihood of each slot's right values together, of each request, and of the method."""
         right = right_places(report, label)
         said, held = label.said > 0, right.any(-1)
-        unheard_is_right = jnp.where(said, ~held, label.open_world > 0) & ("unheard" not in self.settings.without)
-        right_mass = (report.values * right).sum(-1) + ~said * report.unsaid
-        likelihood = right_mass + unheard_is_right * report.unheard
-        # In a track file, unheard mass is spread too thin to count, right or wrong.
-        hit = jnp.where(said, right_mass, likelihood)
-        squares = hit**2 + (report.values**2 * ~right).sum(-1) + said * report.unsaid**2
-        joint_l2 = 1.0 - 2.0 * hit.prod() + squares.prod()
-        goal_log = -jnp.where(said & ~held & ~unheard_is_right, 0.0, jnp.log(likelihood + 1e-6)).sum()
+        unheard_is_right = jnp.where(said, ~held, label.open_world > 0)
+        likelihood = (report.values * right).sum(-1) + ~said * report.unsaid + unheard_is_right * report.unheard
+        counts = held | ~said | ("unheard" not in self.settings.without)
+        goal_log = -(counts * jnp.log(likelihood + 1e-6)).sum()
         request_log = -jnp.log(jnp.where(label.requested > 0, report.requested, 1.0 - report.requested) + 1e-6).sum()
         method_log = -(label.method * jnp.log(report.method + 1e-6)).sum()
-        return label.has_goal * (X("l2", 0.0) * joint_l2 + X("log", 1.0) * goal_log) + X("aux", 1.0) * (
-            label.has_requests * request_log + method_log
-        )
+        return label.has_goal * goal_log + label.has_requests * request_log + method_log
 
     def assign(
         self, params: Params, state: DynamicState, turn: EncodedTurn, row: Int[Array, ""]
@@ -115,58 +106,40 @@ class DynamicModel(Model[DynamicState]):
                 settings.learning_rate,
                 settings.gradient,
                 weight_decay=settings.weight_decay,
+                epsilon=_ADAM_EPSILON,
             )
         ]
 
     def augment(self, turns: EncodedTurn, key: PRNGKeyArray) -> EncodedTurn:
         """Hides names and words at random, so that the model also learns to do without them."""
-        if "dropout" in self.settings.without:
+        keys = iter(jax.random.split(key, 7))
+        rows, rate = len(turns.restart), self.settings.dropout
+
+        def kept(shape: tuple[int, ...], hidden_share: float) -> Array:
+            return ~jax.random.bernoulli(next(keys), hidden_share, shape)
+
+        # A slot's name and size are hidden for a whole row, as they would be for a whole conversation.
+        named = kept((rows, 1, 1), rate / 3)
+        turns = turns._replace(
+            slot_ids=jnp.where(named, turns.slot_ids, jnp.minimum(turns.slot_ids, UNNAMED)),
+            request_ids=jnp.where(named, turns.request_ids, jnp.minimum(turns.request_ids, UNNAMED)),
+            few_values=turns.few_values * kept((rows, 1, 1), rate),
+            value_ids=turns.value_ids * kept(turns.value_ids.shape, rate),
+        )
+        if not self.settings.use_asr:
             return turns
-        X = self.settings.x.get
-        draws, used = (
-            jax.random.uniform(
-                key,
-                (
-                    *turns.restart.shape,
-                    1
-                    + sum(
-                        getattr(turns, n)[0, 0].size
-                        for n in ("slot_ids", "few_values", "request_ids", "value_ids", "word_ids", "neighbour_ids")
-                    ),
-                ),
-            ),
-            0,
-        )
-
-        def hidden(shape: tuple[int, ...], rate: float = self.settings.dropout) -> Array:
-            nonlocal used
-            size = math.prod(shape[2:])
-            used += size
-            return draws[:, : shape[1], used - size : used].reshape(shape) < rate
-
-        def unnamed(ids: Array) -> Array:
-            return jnp.where(hidden((len(ids), 1, ids.shape[-1]), X("slotdrop", 0.1)), jnp.minimum(ids, UNNAMED), ids)
-
-        no_asr = hidden(turns.restart.shape, X("asrdrop", 0.05))
-
-        def with_asr(array: Array) -> Array:
-            return array * ~no_asr.reshape(*no_asr.shape, *[1] * (array.ndim - no_asr.ndim))
-
+        has_asr = kept((*turns.restart.shape, 1), rate / 6)
         return turns._replace(
-            slot_ids=unnamed(turns.slot_ids),
-            few_values=turns.few_values * ~hidden((len(turns.restart), 1, turns.few_values.shape[-1]), 0.2),
-            request_ids=unnamed(turns.request_ids),
-            value_ids=turns.value_ids * ~hidden(turns.value_ids.shape),
-            word_ids=turns.word_ids * ~hidden(turns.word_ids.shape),
-            word_weights=with_asr(turns.word_weights),
-            cue_features=with_asr(turns.cue_features),
-            request_cues=with_asr(turns.request_cues),
-            neighbour_ids=with_asr(turns.neighbour_ids) * ~hidden(turns.neighbour_ids.shape),
+            word_ids=turns.word_ids * kept(turns.word_ids.shape, rate),
+            word_weights=turns.word_weights * has_asr,
+            request_cues=turns.request_cues * has_asr[..., None],
+            cue_features=turns.cue_features * has_asr[..., None, None],
+            neighbour_ids=turns.neighbour_ids * has_asr[..., None, None] * kept(turns.neighbour_ids.shape, rate),
         )
 
-    def _update(self, goals: Goals, evidence: Evidence) -> Goals:
+    def _update(self, goals: Goals, moves: Moves) -> Goals:
         """Equation 5, with the goal transition that equation 3 drops: b'(g') is the sum over g of b(g) w(g, g')."""
-        stay, leave, arrive, rest = map(jnp.exp, evidence)
+        stay, leave, arrive, rest = map(jnp.exp, moves)
         if "transition" in self.settings.without:
             leave *= 0.0
         if "unheard" in self.settings.without:

@@ -92,7 +92,7 @@ def refinement_probability(
 def recombine(
     pieces: Partitions, mass: Float[Array, " pieces"], capacity: int
 ) -> tuple[Partitions, Bool[Array, "partitions pieces"]]:
-    """Keeps the root and the likeliest partitions, and says which of them takes in each piece: the narrowest that fits."""
+    """Keeps the root and the likeliest partitions, and says which takes in each piece: the narrowest that fits."""
     patterns, alive = pieces
     covers = ((patterns[:, :, None] == OPEN) | (patterns[:, :, None] == patterns[:, None, :])).all(0) & alive
     narrowness = (patterns != OPEN).sum(0)

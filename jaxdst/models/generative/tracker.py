@@ -15,9 +15,9 @@ from jaxdst.models.generative.components import (
     Consistency,
     Memory,
     ObservationModel,
+    PeepholeLstm,
     Prior,
     UserActionModel,
-    PeepholeLstm,
     of_class,
 )
 from jaxdst.models.generative.partitions import (
@@ -29,7 +29,7 @@ from jaxdst.models.generative.partitions import (
     refinement_probability,
     split,
 )
-from jaxdst.models.model import Model, Params, Stage, fitting_slots, report_of, right_partitions, room_of
+from jaxdst.models.model import Model, Params, Stage, call, fitting_slots, report_of, right_partitions, room_of
 from jaxdst.models.places import Admission, admit, first_numbers
 from jaxdst.settings import GenerativeSettings
 
@@ -84,11 +84,11 @@ class GenerativeModel(Model[GenerativeState]):
     def step(self, params: Params, state: GenerativeState, turn: EncodedTurn) -> tuple[GenerativeState, Report]:
         admission, state = self._admit(state, turn)
         refinement = split(state.partitions, *_values_to_split(turn, admission))
-        prior = self.prior.apply({"params": params["prior"]}, turn.slot_ids, state.value_ids)
+        prior = call(self.prior, params["prior"], turn.slot_ids, state.value_ids)
         refined = (refinement_probability(refinement, prior, self.settings.partitions) @ state.belief).T
 
         consistency = _consistency(turn, admission, refinement.pieces.patterns)
-        observation = self.observation.apply({"params": params["observation"]}, turn)
+        observation = call(self.observation, params["observation"], turn)
         user_action = self._user_action(params, state.memory, turn, consistency)
         posterior = observation[:, None] * user_action * refined[:, None, :]  # Equation 16, before its sums.
         posterior /= posterior.sum()
@@ -147,8 +147,8 @@ class GenerativeModel(Model[GenerativeState]):
     ) -> Float[Array, "histories inputs units"] | None:
         if not self.settings.has_lstm:
             return None
-        return self.lstm.apply(
-            {"params": params["lstm"]}, jax.tree.map(lambda array: array[:, None], memory), turn.input_ids
+        return call(
+            self.lstm, params["lstm"], jax.tree.map(lambda array: array[:, None], memory), turn.input_ids
         ).output
 
     def _user_action(self, params: Params, memory: Memory, turn: EncodedTurn, consistency: Consistency) -> Array:
@@ -156,7 +156,7 @@ class GenerativeModel(Model[GenerativeState]):
         @partial(jax.checkpoint, prevent_cse=False)
         def user_action(params: Params, memory: Memory) -> Array:
             outputs = self._lstm_outputs(params, memory, turn)
-            return self.user_action.apply({"params": params["user_action"]}, turn, consistency, outputs)
+            return call(self.user_action, params["user_action"], turn, consistency, outputs)
 
         return user_action(params, memory)
 
@@ -178,7 +178,7 @@ class GenerativeModel(Model[GenerativeState]):
             pruned = jnp.maximum(posterior.sum((0, 1)) - kept.sum(0), 0.0)
             kept += pruned * (kept.sum(1, keepdims=True) / kept.sum())
         memory = jax.tree.map(lambda array: array[old], memory)
-        return kept, self.lstm.apply({"params": params["lstm"]}, memory, turn.input_ids[new_input])
+        return kept, call(self.lstm, params["lstm"], memory, turn.input_ids[new_input])
 
     def _recombine(
         self, state: GenerativeState, pieces: Partitions, belief: Float[Array, "pieces histories"]
@@ -199,7 +199,7 @@ class GenerativeModel(Model[GenerativeState]):
 
 
 def _slot_beliefs(state: GenerativeState) -> Float[Array, "slots places+1"]:
-    """A slot's value has the mass of the partitions that name it. Open ones, with all recombined into them, are unsaid."""
+    """A value has the mass of the partitions that name it. Open ones, and what has been recombined, are unsaid."""
     names = state.partitions.patterns[:, None, :] == jnp.arange(state.numbers.shape[-1] + 1)[:, None]
     return jnp.where(names, state.belief.sum(-1), 0.0).sum(-1)
 

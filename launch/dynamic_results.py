@@ -1,0 +1,64 @@
+"""The dynamic tracker's results: on dev when trained on train, and on the evaluation sets as the flagfiles stand."""
+
+import statistics
+import time
+from itertools import islice
+from pathlib import Path
+
+from experiment import DSTC1_FLAGS, DSTC2_FLAGS, Experiment, Row, with_interval
+
+import jaxdst
+
+
+def main() -> None:
+    experiment = Experiment(__doc__, [*DSTC2_FLAGS, *DSTC1_FLAGS], seeds=8)
+    options = experiment.options
+    both = [options.train, options.dev]
+    # Each row's flagfile, what it trains on, and what it is scored on.
+    rows = {
+        "focus dev": ("focus", [], options.dev),
+        "slu dev": ("dstc2_dynamic", [options.train], options.dev),
+        "asr dev": ("dstc2_dynamic_asr", [options.train], options.dev),
+        "focus test": ("focus", [], options.test),
+        "bundled test": ("bundled", [], options.test),
+        "slu test": ("dstc2_dynamic", both, options.test),
+        "asr test": ("dstc2_dynamic_asr", both, options.test),
+        "dstc1": ("dstc1_dynamic", [options.dstc1_train], options.dstc1_test),
+    }
+    table: list[Row] = []
+    for name in experiment.wanted(rows):
+        flagfile, datasets, evaluation = rows[name]
+        run = experiment.train(flagfile, datasets) if datasets else None
+        model, corpus = run.model if run else flagfile, experiment.read(evaluation)
+        scores = experiment.score(model, corpus)
+        parts = {"all slots": "all"} if corpus.kind == "dstc1" else {"requested": "requested.all", "method": "method"}
+        table.append(
+            {
+                "flagfile": flagfile,
+                "scored on": evaluation,
+                "joint accuracy": with_interval(scores, "joint", "acc"),
+                "joint L2": with_interval(scores, "joint", "l2"),
+                "ECE": scores.get("joint", "ece"),
+                **{title: with_interval(scores, component, "acc") for title, component in parts.items()},
+                "members": "" if model == "focus" else jaxdst.TrainedModel.load(model).members,
+                "training, CPU s": round(run.cpu_seconds) if run else "",
+                "µs a turn": live_microseconds(model, corpus),
+            }
+        )
+    experiment.publish("dynamic_results", table)
+
+
+def live_microseconds(model: Path | str, corpus: jaxdst.Corpus) -> int:
+    """The median time of one `step`."""
+    tracker, times = jaxdst.load(model, corpus.ontology), []
+    for dialog in islice(corpus, 200):
+        state = tracker.init()
+        for turn in dialog.turns:
+            started = time.perf_counter()
+            state, _ = tracker.step(state, turn)
+            times.append(time.perf_counter() - started)
+    return round(statistics.median(times) * 1e6)
+
+
+if __name__ == "__main__":
+    main()
