@@ -39,13 +39,9 @@ def beside(belief, slot):
 
 
 def displaced(tracker, belief):
-    """Setting a slot adds two partitions that are open in it. A full list gives up two of the less likely for them."""
-    if not isinstance(tracker, LearnedTracker) or not belief.partitions:
-        return 0.0
-    best, *others = belief.partitions
-    crowded = len(belief.partitions) + 2 > tracker.model.settings.partitions
-    exposed = [p for slots, p in others if not slots.items() <= best.slots.items()]
-    return sum(exposed[-2:]) if crowded else 0.0
+    """Setting a slot adds a root to the partitions that take the value, so a full list loses its least likely."""
+    partitions = isinstance(tracker, LearnedTracker) and belief.partitions
+    return partitions[-1].probability if partitions and len(partitions) == tracker.model.settings.partitions else 0.0
 
 
 @every_tracker

@@ -76,9 +76,11 @@ class Components:
     def prior(self, slot, value):
         """Equation 7, or the learned ratio."""
         weights, vocabulary = self.params["prior"], self.vocabulary
-        if self.settings.prior == "learned":
-            by_slot = weights_of(weights["by_slot"], vocabulary.slots, slot)
-            return sigmoid(weights["shared"] + by_slot) / (self.settings.places + 1)
+        if self.settings.prior != "counts":
+            logit = weights["shared"] + weights_of(weights["by_slot"], vocabulary.slots, slot) - 2.0
+            if self.settings.prior == "value":
+                logit += weights_of(weights["by_value"], vocabulary.values, f"{slot}\t{value}")
+            return sigmoid(logit) / (self.settings.places + 1)
         epsilon = sigmoid(weights["epsilon"])
         share = weights_of(np.array(vocabulary.value_shares), vocabulary.values, f"{slot}\t{value}")
         return epsilon * share + (1 - epsilon) / vocabulary.slot_sizes[vocabulary.slots.index(slot)]
@@ -267,13 +269,7 @@ class Filter:
         masses = defaultdict(float)
         for pattern, belief in pieces:
             masses[frozenset(pattern.items())] += sum(belief.values())
-        best = max(masses, key=masses.get)
-
-        def claim(pattern):
-            spared = self.settings.keep_parents and pattern <= best and len(best - pattern) <= 1
-            return not pattern, spared, masses[pattern]
-
-        ranked = sorted(masses, key=claim, reverse=True)
+        ranked = sorted(masses, key=lambda pattern: (not pattern, masses[pattern]), reverse=True)
         self.limits["partitions"] += len(ranked) > self.settings.partitions
         contenders = [masses[pattern] for pattern in ranked[1 : self.settings.partitions + 1] if masses[pattern]]
         self.tied |= any(itertools.starmap(math.isclose, itertools.pairwise(contenders)))

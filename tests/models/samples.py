@@ -38,11 +38,10 @@ TINY = {
 READINGS = {
     "tuned": {
         "consistency": "slot",
-        "prior": "learned",
+        "prior": "value",
         "pruned_histories": "moved",
         "offlist": "remainder",
         "reward": "equals",
-        "keep_parents": True,
     },
     "literal": {
         "consistency": "act",
@@ -50,10 +49,9 @@ READINGS = {
         "pruned_histories": "dropped",
         "offlist": "bias",
         "reward": "contains",
-        "keep_parents": False,
     },
 }
-"""Between them, both sides of each choice that Lee and Kim leave open."""
+"""Between them, two sides of each choice that Lee and Kim leave open."""
 
 
 def tiny_settings(tracker, **changes):

@@ -60,7 +60,13 @@ def test_the_scan_agrees_with_the_plain_reference_where_every_limit_binds(tracke
     ("tracker", "slots", "turns", "depth", "sizes"),
     [
         ("sc", "abc", 20, 4, {"partitions": 64, "prior": "counts"}),
-        ("lsc", "ab", 3, 2, {"partitions": 16, "histories": 400, "inputs": 10, "pruned_histories": "dropped"}),
+        (
+            "lsc",
+            "ab",
+            3,
+            2,
+            {"partitions": 16, "histories": 400, "inputs": 10, "pruned_histories": "dropped", "prior": "slot"},
+        ),
     ],
 )
 def test_with_room_for_everything_the_scan_is_exact(tracker, slots, turns, depth, sizes):

@@ -17,7 +17,7 @@ SIZE, SEAT, TEA = ("size", "dontcare"), ("seat", "inside"), ("drink", "tea")
 @pytest.fixture(scope="module")
 def advance():
     """Takes a turn, or with `row` sets that slot, where all four partitions are in use and every weight is 0."""
-    bench = Bench(tiny_settings("sc", partitions=4, keep_parents=True))
+    bench = Bench(tiny_settings("sc", partitions=4))
     model, params = bench.model, bench.params(scale=0.0)
 
     @xla.jit
