@@ -97,9 +97,7 @@ class DnnSettings(Settings, frozen=True, kw_only=True, tag="dnn"):
     regularisation: Regularisation = 1e-3
 
 
-Part = Literal[
-    "transition", "memory", "unheard", "system_values", "cues", "matches", "near_matches", "words", "neighbours"
-]
+Part = Literal["transition", "memory", "unheard", "system_values", "cues", "matches", "words"]
 
 
 class DynamicSettings(Settings, frozen=True, kw_only=True, tag="dynamic"):

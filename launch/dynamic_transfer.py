@@ -47,7 +47,7 @@ def to_dstc2(experiment: Experiment) -> list[Row]:
         jaxdst.write_plain(
             few, altered(experiment.read(options.train), "few", lambda dialogs, n=count: islice(dialogs, n))
         )
-        run = experiment.train("fine_tune", [str(few)], f"--init_model={start}")
+        run = experiment.train("dynamic_fine_tune", [str(few)], f"--init_model={start}")
         models[f"then fine-tuned on {count} dialogs"] = run.model
     dev = experiment.read(options.dev)
     scores = {name: experiment.score(model, dev) for name, model in models.items()}

@@ -37,7 +37,7 @@ class PlainTurn(Struct, omit_defaults=True, gc=False):
 
     def to_turn(self, asr: bool = True) -> Turn:
         words = self.asr if asr and self.asr else ()
-        return Turn(self.system or "", self.user or (), words, bool(self.restart))  # type: ignore[arg-type]
+        return Turn(self.system or "", self.user or (), words, bool(self.restart))
 
     def to_label(self) -> Label | None:
         if self.goal is None:

@@ -1,7 +1,7 @@
 """The arrays that a learned tracker reads, and where each lies in one packed row of floats."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
@@ -48,12 +48,11 @@ class RequestFeature(IntEnum):
 
 
 class CueFeature(IntEnum):
-    """How a sentence points to a value: spelled out, alone or inside a longer one; nearly so; or by a learned cue."""
+    """How a sentence points to a value: spelled out, alone or inside a longer one, or by a learned cue."""
 
     MATCH = 0
     CUE = 1
-    NEAR = 2
-    INSIDE = 3
+    INSIDE = 2
 
 
 class Room(NamedTuple):
@@ -93,7 +92,7 @@ class EncodedTurn(NamedTuple):
     input_of: 'Float[Array, "acts classes"]'
     # The recogniser's words, for the dynamic tracker.
     cue_features: 'Float[Array, "slots mentions cue_features"]'
-    neighbour_ids: 'Float[Array, "slots mentions 2"]'
+
     request_cues: 'Float[Array, "requests cue_features"]'
     word_ids: 'Float[Array, " words"]'
     word_weights: 'Float[Array, " words"]'
@@ -120,9 +119,9 @@ Arrays = TypeVar("Arrays", bound=tuple[Any, ...])
 class Layout(Generic[Arrays]):
     """Lays a named tuple's arrays end to end, since one array crosses to the device faster than twenty."""
 
-    def __init__(self, arrays: Callable[..., Arrays], shapes: Mapping[str, tuple[int, ...]]) -> None:
-        self._arrays: Any = arrays
-        self.shapes = {name: shapes.get(name, (0,)) for name in self._arrays._fields}
+    def __init__(self, arrays: type[Arrays], shapes: Mapping[str, tuple[int, ...]]) -> None:
+        self._arrays = arrays
+        self.shapes = {name: shapes.get(name, (0,)) for name in arrays.__annotations__}
         self.offsets: dict[str, int] = {}
         self.width = 0
         for name, shape in self.shapes.items():
@@ -131,7 +130,8 @@ class Layout(Generic[Arrays]):
 
     def unpack(self, packed: 'Float[Any, "*batch width"]') -> Arrays:
         """Views of a numpy or JAX array of packed rows."""
-        return self._arrays(
+        arrays: Any = self._arrays
+        return arrays(
             *(
                 packed[..., at : at + math.prod(shape)].reshape(packed.shape[:-1] + shape)
                 for shape, at in zip(self.shapes.values(), self.offsets.values(), strict=True)

@@ -1,21 +1,20 @@
 """Finds values and requests in one of the recogniser's hypotheses."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
 from jaxdst.dialog.acts import CACHED_TEXTS, fold
 from jaxdst.dialog.turns import NBest
-from jaxdst.encoding.layout import EMPTY, CueFeature
+from jaxdst.encoding.layout import CueFeature
 from jaxdst.encoding.vocabulary import Vocabulary, ids
 
 EDGE = "."
 """Stands for the start and the end of a sentence."""
 _LONGEST_CUE = 3
 _FLATTENING = 0.25
-_LEAST_LIKENESS = 0.45
+
 _find_words = re.compile(r"\w+(?:'\w+)*").findall
 
 
@@ -24,11 +23,11 @@ class Sighting(NamedTuple):
 
     Attributes:
         signs: (target, `CueFeature`, strength).
-        neighbours: The ids of the words on either side of each target that is spelled out.
+        word_ids: Its words and pairs of words that have weights.
     """
 
     signs: list[tuple[str, int, float]]
-    neighbours: dict[str, tuple[int, int]]
+
     word_ids: set[int]
 
 
@@ -66,16 +65,9 @@ class PhraseFinder:
         for target, text in dict(targets).items():
             self._spelled.setdefault(words_of(text), []).append(target)
         self._longest = max(map(len, self._spelled), default=0)
-        self._by_trigram: dict[str, list[tuple[tuple[str, ...], int]]] = {}
-        for words in self._spelled:
-            trigrams = _trigrams(words)
-            for trigram in trigrams:
-                self._by_trigram.setdefault(trigram, []).append((words, len(trigrams)))
         self.find = lru_cache(CACHED_TEXTS)(self._find)
-        self._alike = lru_cache(CACHED_TEXTS)(self._find_alike)
 
     def _find(self, words: tuple[str, ...]) -> Sighting:
-        word_ids = [self._word_ids.get(word, EMPTY) for word in (EDGE, *words, EDGE)]
         spans = [
             (start, end)
             for start in range(len(words))
@@ -83,33 +75,13 @@ class PhraseFinder:
             if words[start:end] in self._spelled
         ]
         strengths: dict[tuple[str, int], float] = {}
-        neighbours = {}
         for start, end in spans:
             inside = any(wider[0] <= start and end <= wider[1] and wider != (start, end) for wider in spans)
             for target in self._spelled[words[start:end]]:
                 strengths[target, CueFeature.INSIDE if inside else CueFeature.MATCH] = 1.0
-                neighbours[target] = (word_ids[start], word_ids[end + 1])
-        for start in range(len(words)):
-            for end in (start + 1, start + 2):
-                for target, likeness in self._alike(words[start:end]):
-                    strengths[target, CueFeature.NEAR] = max(likeness, strengths.get((target, CueFeature.NEAR), 0.0))
+
         for phrase in self._cues.keys() & phrases_of(words):
             for target, strength in self._cues[phrase].items():
                 strengths[target, CueFeature.CUE] = max(strength, strengths.get((target, CueFeature.CUE), 0.0))
         known = {self._word_ids[phrase] for phrase in self._word_ids.keys() & phrases_of(words)}
-        return Sighting([(target, int(feature), p) for (target, feature), p in strengths.items()], neighbours, known)
-
-    def _find_alike(self, words: tuple[str, ...]) -> list[tuple[str, float]]:
-        trigrams = _trigrams(words)
-        shared = Counter(entry for trigram in trigrams for entry in self._by_trigram.get(trigram, ()))
-        return [
-            (target, likeness)
-            for (spelling, size), count in shared.items()
-            if (likeness := 2 * count / (size + len(trigrams))) >= _LEAST_LIKENESS
-            for target in self._spelled[spelling]
-        ]
-
-
-def _trigrams(words: tuple[str, ...]) -> set[str]:
-    text = f" {''.join(words)} "
-    return {text[at : at + 3] for at in range(len(text) - 2)}
+        return Sighting([(target, int(feature), p) for (target, feature), p in strengths.items()], known)

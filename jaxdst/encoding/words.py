@@ -32,7 +32,6 @@ class WordEncoder(Encoder):
         (slots, requests), mentions = self.room, self.settings.mentions
         return super()._shapes() | {
             "cue_features": (slots, mentions, _CUES),
-            "neighbour_ids": (slots, mentions, 2),
             "request_cues": (requests, _CUES),
             "word_ids": (_WORDS,),
             "word_weights": (_WORDS,),
@@ -49,7 +48,6 @@ class WordEncoder(Encoder):
     ) -> None:
         at = self._at
         signs: dict[str, list[float]] = {}
-        neighbours: dict[str, tuple[int, int]] = {}
         words: dict[int, float] = {}
         for p, flat, sentence in weighted_sentences(turn.asr):
             sighting = self._finder.find(sentence)
@@ -58,7 +56,6 @@ class WordEncoder(Encoder):
                     signs[target] = [0.0] * _CUES
                 signs[target][feature] += p * strength
                 signs[target][feature + len(CueFeature)] += flat * strength
-            neighbours = sighting.neighbours | neighbours
             for word in sighting.word_ids:
                 words[word] = words.get(word, 0.0) + (p + flat) / 2
         for index, word in enumerate(sorted(words, key=lambda word: (-words[word], word))[:_WORDS]):
@@ -78,9 +75,8 @@ class WordEncoder(Encoder):
                 position = self._mention(target, slot, value, {}, self.settings.mentions, mentions, names, out)
             if position is not None:
                 _write(out, at["cue_features"] + position * _CUES, signs[target])
-                _write(out, at["neighbour_ids"] + position * 2, neighbours.get(target, ()))
 
 
-def _write(out: Row, start: int, numbers: "list[float] | tuple[int, ...]") -> None:
+def _write(out: Row, start: int, numbers: list[float]) -> None:
     for column, number in enumerate(numbers, start):
         out[column] = number

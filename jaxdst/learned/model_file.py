@@ -42,10 +42,7 @@ class TrainedModel:
     @cached_property
     def checksum(self) -> str:
         """Tells this model from any other."""
-        digest = hashlib.sha256(self.description)
-        for name, array in sorted(flatten(self.params).items()):
-            digest.update(f"{name}{array.shape}{array.dtype}".encode() + array.tobytes())
-        return digest.hexdigest()
+        return checksum(self.description, flatten(self.params))
 
     @property
     def parameter_count(self) -> int:
@@ -78,6 +75,13 @@ class TrainedModel:
         if model.checksum != envelope.checksum:
             raise JaxdstError(f"{path}: the model file is damaged: its checksum does not match")
         return model
+
+
+def checksum(header: bytes, arrays: dict[str, np.ndarray]) -> str:
+    digest = hashlib.sha256(header)
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name}{array.shape}{array.dtype}".encode() + array.tobytes())
+    return digest.hexdigest()
 
 
 def read_arrays(path: Path) -> tuple[str, dict[str, np.ndarray]]:

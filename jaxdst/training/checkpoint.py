@@ -12,7 +12,7 @@ import safetensors.numpy
 
 from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike, atomic_write
-from jaxdst.learned.model_file import read_arrays
+from jaxdst.learned.model_file import checksum, read_arrays
 
 SECONDS_BETWEEN_SAVES = 2.0
 
@@ -28,6 +28,7 @@ class Position(msgspec.Struct, frozen=True, order=True):
 class _Header(msgspec.Struct):
     run: dict[str, Any]
     position: Position
+    checksum: str
 
 
 class Checkpoint:
@@ -61,7 +62,7 @@ class Checkpoint:
             f"{name}/{index}": np.asarray(leaf, order="C") for index, leaf in enumerate(jax.tree.leaves(tree))
         }
         if self._path and jax.process_index() == 0:
-            header = msgspec.json.encode(_Header(self._run, position)).decode()
+            header = msgspec.json.encode(_Header(self._run, position, checksum(b"", self._arrays))).decode()
             with atomic_write(self._path) as file:
                 file.write(safetensors.numpy.save(self._arrays, {"jaxdst": header}))
         self._saved_at = time.monotonic()
@@ -76,6 +77,8 @@ class Checkpoint:
             header = msgspec.json.decode(text, type=_Header)
         except (safetensors.SafetensorError, msgspec.DecodeError) as error:
             raise JaxdstError(f"{path}: the checkpoint is damaged ({error}); delete it to start over") from error
+        if header.checksum != checksum(b"", self._arrays):
+            raise JaxdstError(f"{path}: the checkpoint is damaged (wrong checksum); delete it to start over")
         changed = [name for name in header.run | self._run if header.run.get(name) != self._run.get(name)]
         if changed:
             raise JaxdstError(

@@ -121,6 +121,7 @@ class Lbfgs:
         loss, gradient = optax.tree.add_scale(jax.value_and_grad(self._objective.penalty)(trial), share, total)
         slope = state.gradient @ state.direction
         better = (loss <= state.loss + _SUFFICIENT_DECREASE * state.step * slope) & jnp.isfinite(gradient).all()
+        better &= loss < state.loss
         curved_up = gradient @ state.direction > slope
         stuck = ~better & (state.step < _SMALLEST_STEP)
 

@@ -19,8 +19,6 @@ from jaxdst.settings import DynamicSettings
 
 _zeros = nn.initializers.zeros
 _NAME_UNITS = 8
-_WORD_SCALE = 0.3
-"""Slows the learning of words, which overfit first."""
 
 
 class Goals(NamedTuple):
@@ -51,10 +49,11 @@ class Moves(NamedTuple):
 
 
 class TurnNetwork(nn.Module):
-    """Sums a turn up for the other networks, from its act types and words."""
+    """Sums a turn up for another network, from its act types and words. A low `word_scale` slows their learning."""
 
     settings: DynamicSettings
     vocabulary: Vocabulary
+    word_scale: float
 
     @nn.compact
     def __call__(self, turn: EncodedTurn) -> Float[Array, " width"]:
@@ -65,7 +64,7 @@ class TurnNetwork(nn.Module):
             summary += (turn.word_weights[0] > 0) * self.param("has_words", _zeros, (width,))
         if self.settings.use_asr and "words" not in self.settings.without:
             words = look_up(self.param("words", _zeros, (len(self.vocabulary.words), width)), turn.word_ids)
-            summary += _WORD_SCALE * (turn.word_weights[:, None] * words).sum(0)
+            summary += self.word_scale * (turn.word_weights[:, None] * words).sum(0)
         return summary
 
 
@@ -88,11 +87,11 @@ class GoalNetwork(nn.Module):
 
         # The outputs correct the focus rule, by which a value arrives with its evidence and stays with what is left.
         left = jnp.maximum(1.0 - given.sum(-1, keepdims=True), 0.0) + 0.02
-        spoken = heard[..., len(Feature) :].mean(-1) if self.settings.use_asr else 0.0
+
         moves = Moves(
             stay=jnp.log(left + given) + of_value[..., 0],
             leave=of_value[..., 1],
-            arrive=jnp.log(given + spoken + 0.003)[..., None] + of_value[..., 2:],
+            arrive=jnp.log(given + _spoken(heard) + 0.003)[..., None] + of_value[..., 2:],
             rest=jnp.log(left) + jnp.array([0.0, -4.0, 0.0, -4.0]) + of_slot,
         )
         if "memory" in self.settings.without:
@@ -106,8 +105,8 @@ class GoalNetwork(nn.Module):
         events = turn.value_features * jnp.array(used)
         if not self.settings.use_asr:
             return events
-        parts = {CueFeature.CUE: "cues", CueFeature.NEAR: "near_matches"}
-        cues = turn.cue_features * jnp.array([parts.get(cue, "matches") not in without for cue in CueFeature] * 2)
+        used = [("cues" if cue == CueFeature.CUE else "matches") not in without for cue in CueFeature]
+        cues = turn.cue_features * jnp.array(used * 2)
         return jnp.concatenate([events, cues, _spread(cues[..., len(CueFeature) :])], -1)
 
     def _slot_layer(
@@ -134,16 +133,15 @@ class GoalNetwork(nn.Module):
             admission.fresh,
             admission.numbers == DONTCARE_NUMBER,
         ]
+        if self.settings.use_asr:
+            either = given + _spoken(heard)
+            standing += [either - either.max(-1, keepdims=True), _spoken(heard) - _spoken(heard).max(-1, keepdims=True)]
         layer = _dense(width, [heard], [jnp.stack(standing, -1), goals.value_memory], "of_value")
         layer += nn.Dense(width, use_bias=False, name="of_context")(context)[:, None]
         if self.vocabulary.values:
             names = self.param("values", _zeros, (len(self.vocabulary.values), _NAME_UNITS))
             value_ids = admission.by_place(turn.value_ids[..., None])[..., 0]
             layer += nn.Dense(width, use_bias=False, name="of_name")(look_up(names, value_ids))
-        if self.settings.use_asr and "neighbours" not in self.settings.without:
-            for side, word_ids in enumerate(jnp.unstack(admission.by_place(turn.neighbour_ids), axis=-1)):
-                words = self.param(f"neighbours_{side}", _zeros, (len(self.vocabulary.words), width))
-                layer += _WORD_SCALE * look_up(words, word_ids)
         return nn.relu(nn.Dense(width, name="hidden")(nn.relu(layer)))
 
 
@@ -185,6 +183,15 @@ class MethodNetwork(nn.Module):
             jnp.log(heard + 2e-3) + nn.Dense(len(METHODS), kernel_init=_zeros, name="out")(nn.relu(layer))
         )
         return shown.at[0].set(0.0) + shown[0] * before
+
+
+def _spoken(heard: Float[Array, "slots places events"]) -> Float[Array, "slots places"]:
+    """One figure for how strongly the words point to each value; 0 for a model that reads none."""
+    cues = heard[..., len(Feature) : len(Feature) + 2 * len(CueFeature)]
+    return (
+        cues[..., CueFeature.MATCH :: len(CueFeature)].sum(-1) / 4
+        + cues[..., CueFeature.CUE :: len(CueFeature)].sum(-1) / 4
+    )
 
 
 def _dense(width: int, events: list[Array], others: list[Array], name: str) -> Float[Array, "... width"]:

@@ -16,7 +16,7 @@ from jaxdst.models.model import Model, Params, Stage, call, report_of, right_pla
 from jaxdst.models.places import Admission, admit, first_numbers
 from jaxdst.settings import DynamicSettings
 
-_ADAM_EPSILON = 3e-4
+_ADAM_EPSILON = 1e-3
 """Large, so that the weights of rare names move no faster than their evidence warrants."""
 
 
@@ -31,7 +31,9 @@ class DynamicModel(Model[DynamicState]):
 
     def __init__(self, settings: DynamicSettings, vocabulary: Vocabulary) -> None:
         self.settings = settings
-        self.turn_network: nn.Module = TurnNetwork(settings, vocabulary)
+        # Words overfit the goals long before they do requests and methods, so each side has its own view of them.
+        self.turn_for_goals: nn.Module = TurnNetwork(settings, vocabulary, word_scale=0.3)
+        self.turn_for_intents: nn.Module = TurnNetwork(settings, vocabulary, word_scale=1.5)
         self.goal_network: nn.Module = GoalNetwork(settings, vocabulary)
         self.request_network: nn.Module = RequestNetwork(settings, vocabulary)
         self.method_network: nn.Module = MethodNetwork(settings)
@@ -40,7 +42,8 @@ class DynamicModel(Model[DynamicState]):
         state, keys, summary = self.init(room_of(turn)), jax.random.split(key, 4), jnp.zeros(self.settings.width)
         admission, goals = _admit(state.goals, turn)
         return {
-            "turn": self.turn_network.init(keys[0], turn)["params"],
+            "turn_for_goals": self.turn_for_goals.init(keys[0], turn)["params"],
+            "turn_for_intents": self.turn_for_intents.init(keys[0], turn)["params"],
             "goal": self.goal_network.init(keys[1], goals, admission, turn, summary)["params"],
             "request": self.request_network.init(keys[2], state.requested, turn, summary)["params"],
             "method": self.method_network.init(keys[3], state.method, turn, summary)["params"],
@@ -60,12 +63,13 @@ class DynamicModel(Model[DynamicState]):
 
     def step(self, params: Params, state: DynamicState, turn: EncodedTurn) -> tuple[DynamicState, Report]:
         admission, goals = _admit(state.goals, turn)
-        summary = call(self.turn_network, params["turn"], turn)
+        summary = call(self.turn_for_goals, params["turn_for_goals"], turn)
         moves, value_memory, slot_memory = call(self.goal_network, params["goal"], goals, admission, turn, summary)
 
         goals = self._update(goals._replace(value_memory=value_memory, slot_memory=slot_memory), moves)
         goals = with_row(state.goals, goals, turn.slot_ids != EMPTY)
 
+        summary = call(self.turn_for_intents, params["turn_for_intents"], turn)
         state = DynamicState(
             goals,
             call(self.request_network, params["request"], state.requested, turn, summary),
@@ -112,7 +116,7 @@ class DynamicModel(Model[DynamicState]):
 
     def augment(self, turns: EncodedTurn, key: PRNGKeyArray) -> EncodedTurn:
         """Hides names and words at random, so that the model also learns to do without them."""
-        keys = iter(jax.random.split(key, 7))
+        keys = iter(jax.random.split(key, 6))
         rows, rate = len(turns.restart), self.settings.dropout
 
         def kept(shape: tuple[int, ...], hidden_share: float) -> Array:
@@ -134,7 +138,6 @@ class DynamicModel(Model[DynamicState]):
             word_weights=turns.word_weights * has_asr,
             request_cues=turns.request_cues * has_asr[..., None],
             cue_features=turns.cue_features * has_asr[..., None, None],
-            neighbour_ids=turns.neighbour_ids * has_asr[..., None, None] * kept(turns.neighbour_ids.shape, rate),
         )
 
     def _update(self, goals: Goals, moves: Moves) -> Goals:

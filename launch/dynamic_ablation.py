@@ -1,0 +1,37 @@
+"""What each part of the dynamic tracker is worth: one network without it, trained on train and scored on dev."""
+
+from experiment import DSTC2_FLAGS, Experiment, Row, gain
+
+SLU, ASR = "dstc2_dynamic", "dstc2_dynamic_asr"
+ABLATIONS = {
+    "whole, SLU": (SLU, []),
+    "no goal transition": (SLU, ["--without=transition"]),
+    "no recurrent memory": (SLU, ["--without=memory"]),
+    "no unheard partition": (SLU, ["--without=unheard"]),
+    "blind to the system's values": (SLU, ["--without=system_values"]),
+    "no names": (SLU, ["--nonames"]),
+    "no weight decay or dropout": (SLU, ["--weight_decay=0", "--dropout=0"]),
+    "simple gradient": (SLU, ["--gradient=simple"]),
+    "whole, ASR": (ASR, []),
+    "no learned cues": (ASR, ["--without=cues"]),
+    "no string matches": (ASR, ["--without=matches"]),
+    "no word weights": (ASR, ["--without=words"]),
+}
+
+
+def main() -> None:
+    experiment = Experiment(__doc__, DSTC2_FLAGS[:2], seeds=1)
+    train, dev = [experiment.options.train], experiment.read(experiment.options.dev)
+    table: list[Row] = []
+    for name in experiment.wanted(ABLATIONS):
+        flagfile, flags = ABLATIONS[name]
+        whole, scores = (experiment.score(experiment.train(flagfile, train, *each).model, dev) for each in ([], flags))
+        row: dict[str, object] = {"model": name, "flags": " ".join(flags)}
+        for title, stat in (("joint accuracy", "acc"), ("joint L2", "l2")):
+            row[title] = gain(scores, whole, "joint", stat) if flags else scores.get("joint", stat)
+        table.append(row | {"requested": scores.get("requested.all", "acc"), "method": scores.get("method", "acc")})
+    experiment.publish("dynamic_ablation", table)
+
+
+if __name__ == "__main__":
+    main()
