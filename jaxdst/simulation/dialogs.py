@@ -49,7 +49,8 @@ def _dialog(dialog_id: str, domain: Domain, noise: Noise | None, style: Style | 
     words_rng = Random(f"{dialog_id} words") if asr else None
     noise, style = noise or Noise.draw(rng), style or Style.draw(rng)
     slots = domain.draw_slots(rng, style.slots)
-    user, system = User(domain, slots, style, rng), System(domain, slots, style, rng)
+    user = User(domain, slots, style, rng)
+    system = System(domain, slots, style, rng, lambda *pair: noise.open_vocabulary and not user.wants(*pair))
     recogniser = Recogniser(domain, slots, noise, rng)
     turns, labels = [], []
     label = Label({}, method=domain.methods.get("none"))

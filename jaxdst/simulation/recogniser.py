@@ -43,6 +43,8 @@ class Recogniser:
         if truth not in self._error_rates:
             self._error_rates[truth] = self._rate_near(self._error_rate, 2.5)
         error_rate = self._error_rates[truth]
+        if self._noise.open_vocabulary:
+            return self._open_options(truth, error_rate)
         order: list[Act | None]
         if rng.random() < error_rate:
             order = [self._mistake(truth) for _ in range(rng.randint(1, 3))]
@@ -62,6 +64,26 @@ class Recogniser:
             left -= scores[-1]
         scores = sorted([*scores, left], reverse=True) if len(order) > 1 else [1.0]
         return list(zip(order, scores, strict=True))
+
+    def _open_options(self, truth: Act, error_rate: float) -> _Options:
+        """Draws the scores first, and then the truth's place by them. None takes what they leave."""
+        rng, is_value = self._rng, bool(truth.pairs and truth.pairs[0][1] and truth.pairs[0][0] != THIS)
+        scores = [max(0.02, 1.0 - self._rate_near(error_rate if is_value else error_rate / 3, 4.0))]
+        for _ in range(rng.randint(0, 5) if is_value else 1):
+            scores.append(min(scores[-1], 1.0 - sum(scores)) * rng.uniform(0.05, 0.7))
+        scores.append(max(0.0, 1.0 - sum(scores)))
+        place = rng.choices(range(len(scores)), scores)[0]
+        options: dict[Act | None, float] = {None: scores[-1]}
+        for index, score in enumerate(scores[:-1]):
+            if index == place:
+                heard: Act | None = truth
+            elif is_value:
+                slot, value = truth.pairs[0]
+                heard = act(truth.type, slot, self._domain.other_value(rng, slot, value or ""))
+            else:
+                heard = self._mistake(truth)
+            options[heard] = options.get(heard, 0.0) + score
+        return list(options.items())
 
     def _mistake(self, truth: Act) -> Act | None:
         rng, domain = self._rng, self._domain
@@ -87,7 +109,7 @@ class Recogniser:
         """Acts that nobody said. Most score low, and the same words tend to bring on the same value."""
         rng, domain = self._rng, self._domain
         found: list[_Options] = []
-        while rng.random() < min(0.7, 3.4 * self._error_rate):
+        while rng.random() < min(0.7, 3.4 * self._error_rate * (0.2 if self._noise.open_vocabulary else 1.0)):
             kind = rng.random()
             if kind < 0.22:
                 words = repr(said[-1:])

@@ -20,6 +20,8 @@ class Noise(Struct, frozen=True, kw_only=True):
         sharpness: The power that scores are raised to: over 1 is overconfident, under 1 underconfident.
         jitter: The standard deviation of noise on the log scores.
         lists_null: Whether "nothing was said" is a hypothesis. If not, lists can total under 1, or be empty.
+        open_vocabulary: A recogniser of very many values. Its scores are sound but low, what they leave of 1 is the
+            chance that the truth is missing, and the values that it mishears are often ones that are not on offer.
     """
 
     error_rate: float = 0.18
@@ -28,6 +30,7 @@ class Noise(Struct, frozen=True, kw_only=True):
     sharpness: float = 1.0
     jitter: float = 0.0
     lists_null: bool = True
+    open_vocabulary: bool = False
 
     def __post_init__(self) -> None:
         for name in ("error_rate", "confusion"):
@@ -39,6 +42,8 @@ class Noise(Struct, frozen=True, kw_only=True):
     @classmethod
     def draw(cls, rng: Random) -> Self:
         """A recogniser from nearly perfect to poor, with scores from sound to nearly meaningless."""
+        if rng.random() < 0.35:
+            return cls(error_rate=rng.uniform(0.2, 0.65), confusion=1.0, lists_null=False, open_vocabulary=True)
         distorted = rng.random() < 0.4
         return cls(
             error_rate=rng.triangular(0.0, 0.5, 0.15),
@@ -61,6 +66,7 @@ class Style(Struct, frozen=True, kw_only=True):
         change_rate: The chance in each turn that the user changes a value unprompted.
         browsing: The chance, after each new offer, that the user asks for another. Near 1, dialogs are long and
             repetitive.
+        go_back_rate: The chance that the user answers a wrong implicit confirmation with `goback`.
         slots: The most slots that one dialog is about.
         max_turns: The user hangs up after this many turns.
     """
@@ -70,11 +76,12 @@ class Style(Struct, frozen=True, kw_only=True):
     canthelp_rate: float = 0.35
     change_rate: float = 0.015
     browsing: float = 0.2
+    go_back_rate: float = 0.0
     slots: int = 4
     max_turns: int = 30
 
     def __post_init__(self) -> None:
-        for name in ("explicit_below", "implicit_below", "canthelp_rate", "change_rate", "browsing"):
+        for name in ("explicit_below", "implicit_below", "canthelp_rate", "change_rate", "browsing", "go_back_rate"):
             check_range(name, getattr(self, name), 0.0, 1.0)
         check_range("slots", self.slots, 1, MAX_SLOTS)
         check_range("max_turns", self.max_turns, 1, MAX_TURNS)
@@ -89,7 +96,8 @@ class Style(Struct, frozen=True, kw_only=True):
             explicit_below=explicit_below,
             implicit_below=implicit_below,
             canthelp_rate=rng.choice((0.0, 0.15, 0.3, 0.45)),
-            change_rate=rng.choice((0.0, 0.01, 0.03, 0.1)),
+            change_rate=rng.choice((0.0, 0.02, 0.08, 0.2)),
+            go_back_rate=rng.choice((0.0, 0.5)),
             browsing=0.92 if long else rng.uniform(0.0, 0.4),
             slots=rng.randint(2, 6),
             max_turns=60 if long else 30,

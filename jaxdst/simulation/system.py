@@ -1,5 +1,6 @@
 """A slot-filling system that knows only what it heard, so its mistakes shape the dialog."""
 
+from collections.abc import Callable
 from random import Random
 
 from jaxdst.dialog.acts import DONTCARE, Act
@@ -17,7 +18,12 @@ _FEW_VALUES = 10
 class System:
     """Asks for some of a dialog's slots, confirms what it doubts, then offers an item and answers questions."""
 
-    def __init__(self, domain: Domain, slots: list[str], style: Style, rng: Random) -> None:
+    def __init__(
+        self, domain: Domain, slots: list[str], style: Style, rng: Random, is_odd: Callable[[str, str], bool]
+    ) -> None:
+        """`is_odd` picks out the values that are unlikely to be on offer."""
+        self._is_odd = is_odd
+        self._echoed: dict[str, str] = {}
         self._domain, self._slots, self._style, self._rng = domain, slots, style, rng
         self._required = [slot for slot in slots if rng.random() < 0.65]
         self._belief: dict[str, dict[str, float]] = {}
@@ -38,6 +44,10 @@ class System:
         if context.confirmed and "affirm" in best.utterance.types:
             slot, value = self._domain.spell(*context.confirmed)
             self._belief[slot], self._settled[slot] = {value: 1.0}, value
+        if "goback" in best.utterance.types and self._echoed:
+            slot, _ = self._echoed.popitem()
+            self._belief.pop(slot, None)
+            return [act("request", slot)]
         if not best.utterance.types and self._rng.random() < 0.1:
             return [Act("reqmore" if self._item else "repeat")]
         likeliest = {slot: max(values, key=values.__getitem__) for slot, values in self._belief.items()}
@@ -93,13 +103,15 @@ class System:
             if self._belief[slot][value] <= self._style.implicit_below and self._settled.get(slot) != value
         }
         self._settled |= doubted
+        self._echoed = dict(doubted)
         return [act("impl-conf", slot, value) for slot, value in doubted.items()]
 
     def _is_unavailable(self, pair: Pair) -> bool:
         if pair not in self._unavailable:
             # Gaps in a database fall mostly on its slots with many values.
             scale = 1.0 if len(self._domain.values[pair[0]]) > _FEW_VALUES else 0.2
-            self._unavailable[pair] = self._rng.random() < scale * self._style.canthelp_rate
+            rate = 0.6 if self._is_odd(*pair) else scale * self._style.canthelp_rate
+            self._unavailable[pair] = self._rng.random() < rate
         return self._unavailable[pair]
 
     def _offer(self, constraints: dict[str, str], heard: Said) -> list[Act]:

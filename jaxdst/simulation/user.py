@@ -30,6 +30,9 @@ class User:
         self._just_asked = any(act_type in ("request", "confirm") for act_type, _ in said)
         return said
 
+    def wants(self, slot: str, value: str) -> bool:
+        return self._wishes.get(slot) == value
+
     def _choose(self, system: list[Act]) -> list[Act]:
         pairs: dict[str, list[Pair]] = {}
         for act_type, act_pairs in system:
@@ -44,6 +47,8 @@ class User:
             return self._answer_confirmation(*pairs["expl-conf"][0])
         echoed = [pair for act_type in ("impl-conf", "inform", "canthelp") for pair in pairs.get(act_type, ())]
         wrong = [(slot, value) for slot, value in echoed if self._wishes.get(slot, DONTCARE) not in (value, DONTCARE)]
+        if wrong and "impl-conf" in pairs and self._style.go_back_rate and self._chance(self._style.go_back_rate):
+            return [Act("goback")]
         if wrong and self._chance(0.8):
             return self._correct(*self._rng.choice(wrong))
         if "canthelp" in pairs:

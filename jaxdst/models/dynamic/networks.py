@@ -22,7 +22,10 @@ _NAME_UNITS = 8
 
 
 class Goals(NamedTuple):
-    """Each slot's partitions: its held values, "unsaid", and "unheard" for every other value; and their histories."""
+    """Each slot's partitions: its held values, "unsaid", and "unheard" for every other value; and their histories.
+
+    `recency` is 1 in a turn that brings the slot up, and fades with each turn that does not.
+    """
 
     numbers: Float[Array, "slots places"]
     values: Float[Array, "slots places"]
@@ -30,6 +33,7 @@ class Goals(NamedTuple):
     unheard: Float[Array, " slots"]
     value_memory: Float[Array, "slots places units"]
     slot_memory: Float[Array, "slots units"]
+    recency: Float[Array, " slots"]
 
 
 class Moves(NamedTuple):
@@ -101,6 +105,7 @@ class GoalNetwork(nn.Module):
     def _events(self, turn: EncodedTurn) -> Float[Array, "slots mentions events"]:
         without = self.settings.without
         used = [feature < Feature.CONFIRMING or "system_values" not in without for feature in Feature]
+        used[Feature.DENIED] = False  # The update applies denials itself.
         used[Feature.IMPLYING] &= "impl-conf" in self.vocabulary.system_acts
         events = turn.value_features * jnp.array(used)
         if not self.settings.use_asr:
@@ -112,7 +117,13 @@ class GoalNetwork(nn.Module):
     def _slot_layer(
         self, goals: Goals, heard: Array, given: Float[Array, "slots places"], turn: EncodedTurn, summary: Array
     ) -> Float[Array, "slots width"]:
-        events = [turn.slot_features, turn.few_values[:, None], heard.max(1), (goals.values[..., None] * heard).sum(1)]
+        unlisted = jnp.full_like(turn.few_values, 1.0 - turn.methods.sum())  # Every hypothesis counts for one method.
+        events = [
+            turn.slot_features,
+            jnp.column_stack([turn.few_values, unlisted]),
+            heard.max(1),
+            (goals.values[..., None] * heard).sum(1),
+        ]
         masses = jnp.column_stack([given.sum(-1), goals.unsaid, goals.unheard, goals.values.max(-1)])
         layer = summary + _dense(self.settings.width, events, [masses, _spread(masses), goals.slot_memory], "of_slot")
         names = self.param("slots", _zeros, (len(self.vocabulary.slots), self.settings.width))

@@ -8,7 +8,7 @@ from flax import linen as nn
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from jaxdst.dialog.ontology import METHODS
-from jaxdst.encoding.layout import EMPTY, UNNAMED, EncodedLabel, EncodedTurn, Room
+from jaxdst.encoding.layout import EMPTY, UNNAMED, EncodedLabel, EncodedTurn, Room, ValueFeature
 from jaxdst.encoding.report import Report
 from jaxdst.encoding.vocabulary import Vocabulary
 from jaxdst.models.dynamic.networks import GoalNetwork, Goals, MethodNetwork, Moves, RequestNetwork, TurnNetwork
@@ -18,6 +18,11 @@ from jaxdst.settings import DynamicSettings
 
 _ADAM_EPSILON = 1e-3
 """Large, so that the weights of rare names move no faster than their evidence warrants."""
+
+
+_DENIAL = 0.9
+"""The share of its probability that a value loses when it is surely denied. Real denials are too rare to learn from."""
+_FADING = 0.8
 
 
 class DynamicState(NamedTuple):
@@ -58,6 +63,7 @@ class DynamicModel(Model[DynamicState]):
             jnp.zeros(slots),
             jnp.zeros((slots, places, units)),
             jnp.zeros((slots, units)),
+            jnp.ones(slots),
         )
         return DynamicState(goals, jnp.zeros(room.requests), jnp.zeros(len(METHODS)).at[0].set(1.0))
 
@@ -66,8 +72,9 @@ class DynamicModel(Model[DynamicState]):
         summary = call(self.turn_for_goals, params["turn_for_goals"], turn)
         moves, value_memory, slot_memory = call(self.goal_network, params["goal"], goals, admission, turn, summary)
 
-        goals = self._update(goals._replace(value_memory=value_memory, slot_memory=slot_memory), moves)
-        goals = with_row(state.goals, goals, turn.slot_ids != EMPTY)
+        updated = self._update(goals._replace(value_memory=value_memory, slot_memory=slot_memory), moves)
+        updated = _given_up(updated, _DENIAL * admission.by_place(turn.value_features)[..., ValueFeature.DENIED])
+        goals = with_row(state.goals, _faded(goals, updated, turn), turn.slot_ids != EMPTY)
 
         summary = call(self.turn_for_intents, params["turn_for_intents"], turn)
         state = DynamicState(
@@ -116,7 +123,7 @@ class DynamicModel(Model[DynamicState]):
 
     def augment(self, turns: EncodedTurn, key: PRNGKeyArray) -> EncodedTurn:
         """Hides names and words at random, so that the model also learns to do without them."""
-        keys = iter(jax.random.split(key, 6))
+        keys = iter(jax.random.split(key, 7))
         rows, rate = len(turns.restart), self.settings.dropout
 
         def kept(shape: tuple[int, ...], hidden_share: float) -> Array:
@@ -128,6 +135,7 @@ class DynamicModel(Model[DynamicState]):
             slot_ids=jnp.where(named, turns.slot_ids, jnp.minimum(turns.slot_ids, UNNAMED)),
             request_ids=jnp.where(named, turns.request_ids, jnp.minimum(turns.request_ids, UNNAMED)),
             few_values=turns.few_values * kept((rows, 1, 1), rate),
+            system_acts=turns.system_acts * kept((*turns.restart.shape, 1), rate / 3),
             value_ids=turns.value_ids * kept(turns.value_ids.shape, rate),
         )
         if not self.settings.use_asr:
@@ -163,16 +171,31 @@ class DynamicModel(Model[DynamicState]):
 def _admit(goals: Goals, turn: EncodedTurn) -> tuple[Admission, Goals]:
     """Finds places for the turn's values. One that loses its place folds into "unheard"."""
     admission = admit(goals.numbers, goals.values, turn.numbers)
+    goals = _given_up(goals, admission.fresh)
     return admission, goals._replace(
-        numbers=admission.numbers,
-        values=goals.values * ~admission.fresh,
-        unheard=goals.unheard + (goals.values * admission.fresh).sum(-1),
-        value_memory=goals.value_memory * ~admission.fresh[..., None],
+        numbers=admission.numbers, value_memory=goals.value_memory * ~admission.fresh[..., None]
     )
 
 
+def _given_up(goals: Goals, share: Float[Array, "slots places"]) -> Goals:
+    """Moves a share of each value's probability to "unheard"."""
+    lost = goals.values * share
+    return goals._replace(values=goals.values - lost, unheard=goals.unheard + lost.sum(-1))
+
+
+def _faded(before: Goals, after: Goals, turn: EncodedTurn) -> Goals:
+    """Silence about a slot is evidence too, but only for a while: a long talk of other things must not wear it away."""
+    brought_up = (turn.numbers != EMPTY).any(-1) | turn.slot_features.any(-1)
+    recency = jnp.where(brought_up, 1.0, _FADING * before.recency)
+
+    def blend(old: Array, new: Array) -> Array:
+        return old + recency.reshape(-1, *[1] * (old.ndim - 1)) * (new - old)
+
+    return jax.tree.map(blend, before, after)._replace(recency=recency)
+
+
 def _report(state: DynamicState) -> Report:
-    numbers, values, unsaid, unheard, _, _ = state.goals
+    numbers, values, unsaid, unheard = state.goals[:4]
     return report_of(
         numbers=numbers, values=values, unsaid=unsaid, unheard=unheard, requested=state.requested, method=state.method
     )
