@@ -234,3 +234,24 @@ def test_default_dialogs_resemble_dstc2_train(dataroots):
     figures = [statistics(each) | {"focus": focus_accuracy(each, corpus.ontology)} for each in (real, simulated)]
     print(*[f"\n{name:40}{value:6.2f}{figures[1][name]:6.2f}" for name, value in figures[0].items()])
     assert figures[1] == approx(figures[0], rel=0.2)
+
+
+def test_an_open_vocabulary_recogniser_leaves_the_chance_that_the_truth_is_missing():
+    noise = Noise(error_rate=0.4, confusion=1.0, lists_null=False, open_vocabulary=True)
+    listed, totals = [], []
+    for dialog in simulate(Ontology({"stop": [f"stop {n}" for n in range(500)]}), 400, noise=noise):
+        for turn, label in zip(dialog.turns, dialog.labels, strict=True):
+            if label.acts.startswith("inform(stop") and "|" not in label.acts:
+                listed.append(any(label.acts in acts for acts, _ in turn.user))
+                totals.append(sum(score for _, score in turn.user))
+    assert sum(totals) / len(totals) < 0.9
+    assert sum(listed) / len(listed) == pytest.approx(sum(totals) / len(totals), abs=0.06)
+
+
+def test_users_go_back_only_where_the_style_says_so():
+    def go_backs(rate):
+        style = Style(explicit_below=0.0, implicit_below=1.0, go_back_rate=rate)
+        dialogs = simulate(EXAMPLE_ONTOLOGY, 200, noise=Noise(error_rate=0.4, confusion=1.0), style=style)
+        return sum(label.acts == "goback()" for dialog in dialogs for label in dialog.labels)
+
+    assert go_backs(0.0) == 0 < go_backs(0.5)
