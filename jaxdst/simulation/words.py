@@ -19,6 +19,7 @@ _PHRASES = {
     "hello": ("hello", "hi", "hello", "hey"),
     "ack": ("okay", "right", "i see", "okay"),
     "repeat": ("again", "say that again", "sorry", "repeat that"),
+    "goback": ("go back", "no go back", "back", "go back please"),
     DONTCARE: ("any {slot}", "any {slot} is fine", "i don't care about the {slot}", "whatever {slot}"),
     THIS: ("any", "it doesn't matter", "i don't care", "anything"),
 }

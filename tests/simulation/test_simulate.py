@@ -163,9 +163,10 @@ def test_varied_dialogs_differ_in_noise_and_length_unless_that_is_given():
 
 names = st.sampled_from(["name", "Name", "slot", "dontcare", "A  b", 'x="1", (y)|', "é"]) | st.text(min_size=1)
 names = names.filter(lambda name: fold(name) not in ("", "this"))
+slots = st.tuples(names, st.lists(names, max_size=3))
 ontologies = st.builds(
     Ontology,
-    st.dictionaries(names, st.lists(names, max_size=3), min_size=1, max_size=4),
+    st.lists(slots, min_size=1, max_size=4, unique_by=lambda slot: fold(slot[0])).map(dict),
     st.lists(names, max_size=3),
     st.lists(st.sampled_from(METHODS)),
 )
