@@ -15,7 +15,7 @@ PathLike = str | os.PathLike[str]
 def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
     """Yields a file that replaces `path` only if the block ends normally."""
     target = Path(path)
-    if is_stream(target):
+    if _is_stream(target):
         with target.open("wb") as stream:
             yield stream
         return
@@ -34,13 +34,13 @@ def atomic_write(path: PathLike) -> Iterator[BinaryIO]:
 
 def check_writable(path: PathLike) -> None:
     """Fails now if `atomic_write(path)` would fail after long work."""
-    if not is_stream(Path(path)):
+    if not _is_stream(Path(path)):
         draft, file = _open_draft(Path(path))
         file.close()
         draft.unlink()
 
 
-def is_stream(path: Path) -> bool:
+def _is_stream(path: Path) -> bool:
     """/dev/stdout and pipes can be written to, but not replaced."""
     return path.is_char_device() or path.is_fifo()
 

@@ -6,6 +6,7 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
+from jaxdst.corpora.dstc2 import turn_from_log
 from jaxdst.dialog.acts import THIS, fold
 from jaxdst.dialog.belief import Belief
 from jaxdst.dialog.ontology import Ontology, value_text
@@ -58,8 +59,6 @@ class Tracker(ABC, Generic[StateT]):
         """Takes in one turn: a `Turn`, or a turn of a DSTC2 log."""
         self._check_owner(state)
         if not isinstance(turn, Turn):
-            from jaxdst.corpora.dstc2 import turn_from_log
-
             turn = turn_from_log(turn, asr=self.uses_asr)
         return self._step(self.init() if turn.restart else state, turn)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from jaxdst.corpora.roots import LAYOUTS, stays_inside
+from jaxdst.corpora.layouts import LAYOUTS, stays_inside
 from jaxdst.errors import JaxdstError
 from jaxdst.limits import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_MEMBERS, MAX_DIALOG_BYTES
 

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from jaxdst.corpora.decoding import check_turn_count, decode, each_turn, located
+from jaxdst.corpora.dstc2 import Dstc2Reader
+from jaxdst.corpora.layouts import DSTC1, DSTC2, LAYOUTS, Layout, stays_inside
 from jaxdst.corpora.logs import Call, Reader
 from jaxdst.corpora.ontology_file import parse_ontology
-from jaxdst.corpora.roots import DSTC1, DSTC2, LAYOUTS, Layout, Root, open_roots, stays_inside
+from jaxdst.corpora.roots import Root, open_roots
 from jaxdst.dialog.ontology import Ontology
 from jaxdst.dialog.turns import Dialog
 from jaxdst.errors import JaxdstError
@@ -30,11 +32,9 @@ class Dataset:
 
     def _reader(self, asr: bool) -> Reader:
         if self.layout is DSTC1:
-            from jaxdst.corpora.dstc1 import Dstc1Reader
+            from jaxdst.corpora.dstc1 import Dstc1Reader  # Spares DSTC2 runs its start-up time.
 
             return Dstc1Reader(self.name, asr)
-        from jaxdst.corpora.dstc2 import Dstc2Reader
-
         return Dstc2Reader(asr)
 
     def _dialog(self, call: str, reader: Reader, labels: bool) -> Dialog:

@@ -9,7 +9,8 @@ import msgspec
 from jaxdst.corpora.archive import Archive
 from jaxdst.corpora.datasets import Dataset, datasets_in
 from jaxdst.corpora.decoding import decode
-from jaxdst.corpora.roots import DSTC2, downloads_folder
+from jaxdst.corpora.layouts import DSTC2
+from jaxdst.corpora.roots import downloads_folder
 from jaxdst.errors import JaxdstError
 from jaxdst.limits import MAX_ARCHIVE_BYTES
 

@@ -1,30 +1,14 @@
-"""The places that hold DSTC files: unpacked folders and archives. Names inside a root use forward slashes."""
+"""The places that hold DSTC files: unpacked folders and archives."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import Protocol
 
 from jaxdst.corpora.decoding import check_size
+from jaxdst.corpora.layouts import LAYOUTS
 from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike, cache_folder
-
-
-class Layout(NamedTuple):
-    """Where a challenge keeps its dataset lists and each call's two files."""
-
-    kind: Literal["dstc1", "dstc2"]
-    config: str
-    list_suffix: str
-    calls: str
-    log: str
-    label: str
-
-
-DSTC2 = Layout("dstc2", "scripts/config/", ".flist", "data/", "log.json", "label.json")
-DSTC1 = Layout("dstc1", "config/", ".sessions", "", "dstc.log.json", "dstc.labels.json")
-LAYOUTS = (DSTC2, DSTC1)
 
 
 class Root(Protocol):
@@ -84,14 +68,9 @@ def open_roots(dataroots: Sequence[PathLike]) -> Iterator[Root]:
         if place.is_dir():
             yield Folder(place)
         else:
-            from jaxdst.corpora.archive import open_archive
+            from jaxdst.corpora.archive import open_archive  # Spares folders the import of tarfile.
 
             yield open_archive(place)
-
-
-def stays_inside(name: str) -> bool:
-    """Whether a relative name, on any system, cannot leave the folder that it is joined to."""
-    return not re.search(r"^[/\\]|^\w:|(?:^|[/\\])\.\.(?:[/\\]|$)|\0", name)
 
 
 def _places(path: Path) -> list[Path]:

@@ -24,7 +24,7 @@ def featured_table(scores: Scores, false_accepts: float = DEFAULT_FALSE_ACCEPTS)
             *lines,
             "",
             f"Expected calibration error of the top joint goal: {figure(scores.get('joint', 'ece'), '.4f')}",
-            threshold_line(scores, false_accepts),
+            _threshold_line(scores, false_accepts),
         ]
     )
 
@@ -34,7 +34,7 @@ def size_line(scores: Scores) -> str:
     return ", ".join(f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items())
 
 
-def threshold_line(scores: Scores, false_accepts: float) -> str:
+def _threshold_line(scores: Scores, false_accepts: float) -> str:
     """When a bot can act on the top joint goal without confirming it."""
     aim = f"at most {false_accepts * 100:g}% of accepted joint goals wrong"
     if (threshold := scores.threshold(false_accepts)) is None:

@@ -92,10 +92,10 @@ class Dstc1Scores(Scores):
     stats = tuple(sorted(("accuracy", "avgp", "hypcount", "l2", "mrr", "nonempty", *ROC_STATS)))
     _aliases: ClassVar = {"goal.joint": JOINT, "goal.all": "all", "acc": "accuracy"}
 
-    def __init__(self, dataset: str, table: Verdicts, wall_time: float | None, rocbins: int) -> None:
-        super().__init__(dataset, table.dialog_ids, table.lengths, wall_time)
+    def __init__(self, dataset: str, verdicts: Verdicts, wall_time: float | None, rocbins: int) -> None:
+        super().__init__(dataset, verdicts.dialog_ids, verdicts.lengths, wall_time)
         self._rocbins = rocbins
-        self._parts = {name: table.cases(name) for name in _LISTS}
+        self._parts = {name: verdicts.cases(name) for name in _LISTS}
         self.slots = {group: group for group in GROUPS}
         self.headline = {"joint": JOINT, "all": "all"}
 

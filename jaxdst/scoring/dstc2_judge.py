@@ -1,4 +1,4 @@
-"""Every turn of every DSTC2 component, judged under one label scheme.
+"""Every turn of every DSTC2 component, judged under each label scheme that applies to it.
 
 Where a label has several acceptable values, all the right entries of a list count as one: p is their total score, and
 the rank is that of the best placed.

@@ -31,6 +31,15 @@ class Truth(NamedTuple):
     method: str | None = None
 
 
+class _Prompt(NamedTuple):
+    """The context that a system turn leaves, the slots that it confirms and answers, and the pairs that it refuses."""
+
+    context: Context
+    confirmed: frozenset[str]
+    answered: frozenset[str]
+    refused: tuple[Pair, ...]
+
+
 def stretches(dialog: Dialog) -> Iterator[slice]:
     """The parts of a dialog between restarts."""
     starts = [index for index, turn in enumerate(dialog.turns) if turn.restart or index == 0]
@@ -65,7 +74,7 @@ def scheme_b(turns: Sequence[Turn], labels: Sequence[Label | None], given: Seque
     refused: set[Pair] = set()
     counted = []
     for turn, truth in zip(turns, given, strict=True):
-        refused.update(_system(turn.system)[3])
+        refused.update(_system(turn.system).refused)
         goal = truth.goal or ()
         if refused:
             goal = tuple((slot, values) for slot, values in goal if not any((slot, v) in refused for v in values))
@@ -93,10 +102,9 @@ def _truth(goal: Goal, requested: tuple[str, ...] | None, method: str | None) ->
 
 
 @lru_cache(CACHED_TEXTS)
-def _system(acts: str) -> tuple[Context, frozenset[str], frozenset[str], tuple[Pair, ...]]:
-    """The context that it leaves, the slots that it confirms, those that it answers, and the pairs that it refuses."""
+def _system(acts: str) -> _Prompt:
     utterance = read_utterance(acts)
-    return (
+    return _Prompt(
         utterance.context,
         frozenset(slot for act, slot, _ in utterance.pairs if "conf" in act),
         frozenset(slot for act, slot, _ in utterance.pairs if act in ("inform", "offer")),

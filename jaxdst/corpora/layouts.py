@@ -1,0 +1,25 @@
+"""The names of the files inside a DSTC corpus, packed or not. They use forward slashes."""
+
+import re
+from typing import Literal, NamedTuple
+
+
+class Layout(NamedTuple):
+    """Where a challenge keeps its dataset lists and each call's two files."""
+
+    kind: Literal["dstc1", "dstc2"]
+    config: str
+    list_suffix: str
+    calls: str
+    log: str
+    label: str
+
+
+DSTC2 = Layout("dstc2", "scripts/config/", ".flist", "data/", "log.json", "label.json")
+DSTC1 = Layout("dstc1", "config/", ".sessions", "", "dstc.log.json", "dstc.labels.json")
+LAYOUTS = (DSTC2, DSTC1)
+
+
+def stays_inside(name: str) -> bool:
+    """Whether a relative name, on any system, cannot leave the folder that it is joined to."""
+    return not re.search(r"^[/\\]|^\w:|(?:^|[/\\])\.\.(?:[/\\]|$)|\0", name)
