@@ -1,7 +1,6 @@
 """The jobs that go through the library. `python jobs.py NAME JSON` runs one, and prints what it measured as JSON."""
 
 import json
-import os
 import statistics
 import sys
 import time
@@ -87,16 +86,16 @@ def scoring(dataset: str, trackfile: str, page: str, root: str | None = None) ->
 
 
 def gradient(root: str, tracker: str, seeds: int = 1, forward: bool = False, **chosen: int) -> Figures:
-    """Microseconds per seed and turn of a cascading gradient, and of a forward pass, with a device for each core."""
+    """Microseconds per seed and turn of a cascading gradient, and of a forward pass, on one device."""
     import jax
     import numpy as np
 
     from jaxdst.models.build import build_model
+    from jaxdst.models.scan import filter_batch, total_loss
     from jaxdst.settings import make_settings
     from jaxdst.training.objective import Objective
     from jaxdst.training.preparation import prepare
 
-    jax.config.update("jax_num_cpu_devices", min(seeds, os.cpu_count() or 1))
     whole, settings = jaxdst.read("dstc2_train", root), make_settings(tracker, **chosen)
     vocabulary, examples, _ = prepare(
         settings, [jaxdst.Corpus.of(islice(whole.dialogs(labels=True), 520), whole.ontology)]
@@ -110,13 +109,19 @@ def gradient(root: str, tracker: str, seeds: int = 1, forward: bool = False, **c
         work()
         return min(timed(work) for _ in range(3)) / group.size / sum(examples.lengths) * 1e6
 
+    def loss(own: Any, batch: Any) -> Any:
+        turns, labels = examples.unpack(batch)
+        return total_loss(objective.model, filter_batch(objective.model, objective.to_params(own), turns), labels)
+
     def gradients() -> None:
         jax.block_until_ready([objective.gradient((weights, numbers), (batch, False, 0)) for batch in batches])
 
-    return {
-        "gradient": cost(gradients),
-        "forward": cost(lambda: objective.evaluate(weights, examples)) if forward else 0.0,
-    }
+    compiled = group.map(loss)
+
+    def losses() -> None:
+        jax.block_until_ready([compiled(weights, batch) for batch in batches])
+
+    return {"gradient": cost(gradients), "forward": cost(losses) if forward else 0.0}
 
 
 if __name__ == "__main__":

@@ -157,6 +157,29 @@ def scale(bench: Bench) -> None:
             row[name] = f"{process.seconds:.1f} s, {process.mebibytes} MiB"
         rows.append(row)
     print_table("Scale", rows)
+    long_dialog(bench, dataset)
+
+
+def long_dialog(bench: Bench, dataset: Path) -> None:
+    """The last simulated set through the library, without and with one dialog of 10,000 turns."""
+    rows = []
+    for name in ("1,000 dialogs", "and one of 10,000 turns"):
+        job = bench.job("tracking", model="bundled", dataset=dataset, repeats=1)
+        rows.append(
+            {
+                "dialogs": name,
+                "turns": job["turns"],
+                "batch, s": job["batch"],
+                "steps, s": job["steps"],
+                "MiB": job["mebibytes"],
+            }
+        )
+        with dataset.open("a") as file:
+            print(
+                json.dumps({"id": name, "turns": [{"user": f"inform(slot3=new {n})"} for n in range(10_000)]}),
+                file=file,
+            )
+    print_table("One very long dialog", rows)
 
 
 def gradient(bench: Bench) -> None:

@@ -32,6 +32,10 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, ta
     regularisation: Regularisation = 0.0
     batch_rows: BatchRows = 8
 
+    @property
+    def uses_asr(self) -> bool:
+        return getattr(self, "use_asr", False)
+
     def __post_init__(self) -> None:
         if self.mentions > self.places - 2:
             raise JaxdstError("places must exceed mentions by 2, to keep dontcare and the likeliest value")

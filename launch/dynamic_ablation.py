@@ -4,7 +4,7 @@ from experiment import DSTC2_FLAGS, Experiment, Row, gain
 
 SLU, ASR = "dstc2_dynamic", "dstc2_dynamic_asr"
 ABLATIONS = {
-    "whole, SLU": (SLU, []),
+    "whole SLU model": (SLU, []),
     "no goal transition": (SLU, ["--without=transition"]),
     "no recurrent memory": (SLU, ["--without=memory"]),
     "no unheard partition": (SLU, ["--without=unheard"]),
@@ -12,7 +12,7 @@ ABLATIONS = {
     "no names": (SLU, ["--nonames"]),
     "no weight decay or dropout": (SLU, ["--weight_decay=0", "--dropout=0"]),
     "simple gradient": (SLU, ["--gradient=simple"]),
-    "whole, ASR": (ASR, []),
+    "whole ASR model": (ASR, []),
     "no learned cues": (ASR, ["--without=cues"]),
     "no string matches": (ASR, ["--without=matches"]),
     "no word weights": (ASR, ["--without=words"]),
@@ -20,7 +20,7 @@ ABLATIONS = {
 
 
 def main() -> None:
-    experiment = Experiment(__doc__, DSTC2_FLAGS[:2], seeds=1)
+    experiment = Experiment(__doc__, DSTC2_FLAGS[:2], seeds=1, parts=ABLATIONS)
     train, dev = [experiment.options.train], experiment.read(experiment.options.dev)
     table: list[Row] = []
     for name in experiment.wanted(ABLATIONS):

@@ -9,33 +9,34 @@ from experiment import DSTC1_FLAGS, DSTC2_FLAGS, Experiment, Row, with_interval
 
 import jaxdst
 
+# Each row's flagfile, and the flags that name what it trains on and what it is scored on.
+ROWS = {
+    "focus dev": ("focus", [], "dev"),
+    "bundled dev": ("bundled", [], "dev"),
+    "slu dev": ("dstc2_dynamic", ["train"], "dev"),
+    "asr dev": ("dstc2_dynamic_asr", ["train"], "dev"),
+    "focus test": ("focus", [], "test"),
+    "bundled test": ("bundled", [], "test"),
+    "slu test": ("dstc2_dynamic", ["train", "dev"], "test"),
+    "asr test": ("dstc2_dynamic_asr", ["train", "dev"], "test"),
+    "dstc1": ("dstc1_dynamic", ["dstc1_train"], "dstc1_test"),
+}
+
 
 def main() -> None:
-    experiment = Experiment(__doc__, [*DSTC2_FLAGS, *DSTC1_FLAGS], seeds=8)
-    options = experiment.options
-    both = [options.train, options.dev]
-    # Each row's flagfile, what it trains on, and what it is scored on.
-    rows = {
-        "focus dev": ("focus", [], options.dev),
-        "slu dev": ("dstc2_dynamic", [options.train], options.dev),
-        "asr dev": ("dstc2_dynamic_asr", [options.train], options.dev),
-        "focus test": ("focus", [], options.test),
-        "bundled test": ("bundled", [], options.test),
-        "slu test": ("dstc2_dynamic", both, options.test),
-        "asr test": ("dstc2_dynamic_asr", both, options.test),
-        "dstc1": ("dstc1_dynamic", [options.dstc1_train], options.dstc1_test),
-    }
+    experiment = Experiment(__doc__, [*DSTC2_FLAGS, *DSTC1_FLAGS], seeds=8, parts=ROWS)
+    names = vars(experiment.options)
     table: list[Row] = []
-    for name in experiment.wanted(rows):
-        flagfile, datasets, evaluation = rows[name]
-        run = experiment.train(flagfile, datasets) if datasets else None
-        model, corpus = run.model if run else flagfile, experiment.read(evaluation)
+    for row in experiment.wanted(ROWS):
+        flagfile, datasets, evaluation = ROWS[row]
+        run = experiment.train(flagfile, [names[dataset] for dataset in datasets]) if datasets else None
+        model, corpus = run.model if run else flagfile, experiment.read(names[evaluation])
         scores = experiment.score(model, corpus)
         parts = {"all slots": "all"} if corpus.kind == "dstc1" else {"requested": "requested.all", "method": "method"}
         table.append(
             {
                 "flagfile": flagfile,
-                "scored on": evaluation,
+                "scored on": corpus.name,
                 "joint accuracy": with_interval(scores, "joint", "acc"),
                 "joint L2": with_interval(scores, "joint", "l2"),
                 "ECE": scores.get("joint", "ece"),

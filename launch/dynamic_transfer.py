@@ -18,7 +18,7 @@ FINE_TUNING_DIALOGS = (10, 50, 200)
 
 
 def main() -> None:
-    experiment = Experiment(__doc__, [*DSTC2_FLAGS, *DSTC1_FLAGS], seeds=1)
+    experiment = Experiment(__doc__, [*DSTC2_FLAGS, *DSTC1_FLAGS], seeds=1, parts=["dstc1", "dstc2", "input"])
     if experiment.wanted(["dstc1"]):
         experiment.publish("transfer_to_dstc1", to_dstc1(experiment))
     if experiment.wanted(["dstc2"]):
@@ -28,10 +28,8 @@ def main() -> None:
 
 
 def to_dstc1(experiment: Experiment) -> list[Row]:
-    options = experiment.options
-    model = experiment.train("bundled", [options.train, options.dev]).model
-    test = experiment.read(options.dstc1_test)
-    scores = {"baseline": experiment.score("baseline", test), "trained without DSTC1": experiment.score(model, test)}
+    test = experiment.read(experiment.options.dstc1_test)
+    scores = {"baseline": experiment.score("baseline", test), "bundled": experiment.score("bundled", test)}
     return [
         {"tracker": name, "all slots": with_interval(each, "all", "acc"), "joint": with_interval(each, "joint", "acc")}
         for name, each in scores.items()

@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import io
 import json
 import sys
 import time
@@ -41,19 +42,22 @@ class Run(NamedTuple):
 class Experiment:
     """One table's command line. Whatever it has trained or tracked stays in `--out`, and is not done again."""
 
-    def __init__(self, description: str | None, flags: Sequence[Flag], seeds: int) -> None:
+    def __init__(self, description: str | None, flags: Sequence[Flag], seeds: int, parts: Iterable[str]) -> None:
+        parts = list(parts)
         flags = [
             *flags,
             DATAROOT,
             Flag("seeds", "integer", "Seeds for each model.", seeds),
             Flag("out", "text", "The folder for models, checkpoints, track files and tables.", "runs"),
-            Flag("only", "list", "Just the rows with these names, to share a table's work among processes."),
+            Flag("only", "list", f"Just these parts, to share the work among processes: {', '.join(parts)}."),
         ]
         if "--help" in sys.argv:
             print(help_text("", description or "", flags).replace("jaxdst ", f"python {sys.argv[0]}", 1))
             sys.exit()
         sys.excepthook = _one_line
         self.options = parse(flags, sys.argv[1:])
+        if unknown := set(self.options.only or ()) - set(parts):
+            raise jaxdst.JaxdstError(f"--only has no part {unknown.pop()!r}; choose from {', '.join(parts)}")
         self.out = Path(self.options.out)
         self.out.mkdir(parents=True, exist_ok=True)
         use_compilation_cache()
@@ -106,16 +110,20 @@ class Experiment:
         return jaxdst.score(corpus, trackfile)
 
     def publish(self, name: str, rows: Sequence[Row]) -> None:
-        """Prints a table as Markdown and as CSV, and keeps the CSV."""
+        """Prints a table as Markdown and as CSV, and keeps the CSV of a whole one."""
+        if not rows:
+            return
         columns = list(dict.fromkeys(column for row in rows for column in row))
         cells = [[_cell(row.get(column, "")) for column in columns] for row in rows]
         for line in (columns, ["---"] * len(columns), *cells):
             print(f"| {' | '.join(line)} |")
         print()
-        with (self.out / f"{name}.csv").open("w", newline="") as file:
-            for stream in (sys.stdout, file):
-                csv.writer(stream, lineterminator="\n").writerows([columns, *cells])
-        print()
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows([columns, *cells])
+        print(text.getvalue())
+        if not self.options.only:
+            with atomic_write(self.out / f"{name}.csv") as file:
+                file.write(text.getvalue().encode())
 
 
 def altered(

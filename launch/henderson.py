@@ -5,7 +5,6 @@ from experiment import DSTC1_FLAGS, DSTC2_FLAGS, Experiment, Row, with_interval
 from jaxdst.reports.svg import Axis, line_plot, write_svg
 from jaxdst.scoring.scores import Scores
 
-STATS = ("acc", "mrr", "l2")
 # Each row's flags, then its published accuracy, MRR and L2 on test4.
 ROWS = {
     "baseline": (None, 0.5841, 0.7574, 0.5728),
@@ -34,7 +33,7 @@ FIGURES = {
 
 
 def main() -> None:
-    experiment = Experiment(__doc__, [*DSTC1_FLAGS, *DSTC2_FLAGS[:2]], seeds=1)
+    experiment = Experiment(__doc__, [*DSTC1_FLAGS, *DSTC2_FLAGS[:2]], seeds=1, parts=[*ROWS, "transfer"])
     options = experiment.options
     test = experiment.read(options.dstc1_test)
     table: list[Row] = []

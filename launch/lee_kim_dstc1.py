@@ -18,7 +18,7 @@ CAPACITIES = [(3, 3), (5, 3), (10, 3), (20, 3), (40, 3), (10, 1), (10, 6)]
 
 
 def main() -> None:
-    experiment = Experiment(__doc__, DSTC1_FLAGS, seeds=8)
+    experiment = Experiment(__doc__, DSTC1_FLAGS, seeds=8, parts=[*PUBLISHED, "capacity"])
     options = experiment.options
     test = experiment.read(options.dstc1_test)
     table: list[Row] = []

@@ -22,7 +22,7 @@ CLAIMS = {
 
 
 def main() -> None:
-    experiment = Experiment(__doc__, DSTC2_FLAGS, seeds=8)
+    experiment = Experiment(__doc__, DSTC2_FLAGS, seeds=8, parts=[*PUBLISHED, "dnn"])
     options = experiment.options
     test = experiment.read(options.test)
     table: list[Row] = []

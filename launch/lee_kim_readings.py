@@ -24,7 +24,7 @@ READINGS = {
 
 
 def main() -> None:
-    experiment = Experiment(__doc__, DSTC2_FLAGS[:2], seeds=1)
+    experiment = Experiment(__doc__, DSTC2_FLAGS[:2], seeds=1, parts=READINGS)
     dev = experiment.read(experiment.options.dev)
     table: list[Row] = []
     for name in experiment.wanted(READINGS):

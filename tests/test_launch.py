@@ -27,8 +27,7 @@ def test_a_table_is_printed_twice_over_and_its_work_is_kept(tmp_path, shell):
     command += [f"--{name}={name}.jsonl" for name in ("train", "dev", "test")]
     printed = shell(*command, cwd=tmp_path)
 
-    with (tmp_path / "runs/lee_kim_dstc2.csv").open() as file:
-        rows = list(csv.reader(file))
+    rows = list(csv.reader(printed.split("\n\n")[1].splitlines()))
     assert [row[:2] for row in rows[1:]] == [
         [name, source] for name in ("focus", "c") for source in ("ours, test", "paper, dstc2_test")
     ]

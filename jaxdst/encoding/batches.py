@@ -14,7 +14,7 @@ from jaxdst.encoding.names import Names
 from jaxdst.encoding.nbest import NBestEncoder
 from jaxdst.encoding.vocabulary import Vocabulary
 from jaxdst.encoding.words import WordEncoder
-from jaxdst.settings import AnySettings, DynamicSettings, GenerativeSettings
+from jaxdst.settings import AnySettings, GenerativeSettings
 
 if TYPE_CHECKING:
     from jaxtyping import Float, Int
@@ -41,7 +41,7 @@ class EncodedDialogs(NamedTuple):
 def make_encoder(settings: AnySettings, vocabulary: Vocabulary, ontology: Ontology | None, room: Room) -> Encoder:
     if isinstance(settings, GenerativeSettings):
         return NBestEncoder(settings, vocabulary, ontology, room)
-    if isinstance(settings, DynamicSettings) and settings.use_asr:
+    if settings.uses_asr:
         return WordEncoder(settings, vocabulary, ontology, room)
     return Encoder(settings, vocabulary, ontology, room)
 
@@ -78,13 +78,13 @@ def encode_dialogs(dialogs: Sequence[Dialog], encoder: Encoder, labeller: LabelE
 def pack(
     lengths: Sequence[int], batch_rows: int, order: Sequence[int] | None = None
 ) -> Iterator['Int[np.ndarray, "rows row_turns"]']:
-    """Batches of turn indices that hold each stretch once, taken in `order`.
+    """Batches of turn indices that hold each stretch once, in `order` or else longest first, which packs tightest.
 
     A stretch too long for a row goes in a batch of fewer, longer rows, so it pads no other.
     """
     starts = np.cumsum([0, *lengths]).tolist()
     open_batches: dict[int, tuple[np.ndarray, list[int]]] = {}
-    for stretch in range(len(lengths)) if order is None else order:
+    for stretch in np.argsort(lengths, kind="stable")[::-1].tolist() if order is None else order:
         length, row_turns = lengths[stretch], ROW_TURNS
         while row_turns < length:
             row_turns *= 5

@@ -1,6 +1,5 @@
 """Which features each act string touches. Worked out once per string, so that a turn only has to add up scores."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from operator import itemgetter
@@ -34,7 +33,7 @@ class Marks:
 
     Attributes:
         text: The same for strings that say the same thing.
-        types: Distinct act types, sorted. `type_counts` has them as they come.
+        types: Distinct act types, sorted. `type_counts` keeps the repeats of a system turn.
         goal_slots: The slots that it shows to be part of the goal. What a system merely states need not be.
     """
 
@@ -105,15 +104,13 @@ def user_marks(text: str, context: Context) -> Marks:
     )
 
 
-def ranked_hypotheses(
-    hypotheses: NBest, context: Context, read: Callable[[str, Context], Marks] = user_marks
-) -> list[tuple[float, str, Marks]]:
+def ranked_hypotheses(hypotheses: NBest, context: Context) -> list[tuple[float, str, Marks]]:
     """(score, text, marks) from the likeliest down, whatever the order given: repeats add up, to at most 1 in all."""
     merged: dict[str, tuple[float, str, Marks]] = {}
     total = 0.0
     for text, score in hypotheses:
         if score:
-            marks = read(text, context)
+            marks = user_marks(text, context)
             total += score
             earlier = merged.get(marks.text)
             merged[marks.text] = (earlier[0] + score if earlier else score, marks.text, marks)

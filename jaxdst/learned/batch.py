@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property, partial
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
@@ -16,6 +16,9 @@ from jaxdst.encoding.layout import Room
 from jaxdst.learned.decoder import Decoder
 from jaxdst.learned.model_file import TrainedModel
 from jaxdst.rules.requests import RequestState, update_requests
+
+if TYPE_CHECKING:
+    from jaxtyping import Float
 
 BATCH_ROWS = 32
 CHUNK_TURNS = 3800
@@ -83,7 +86,7 @@ class BatchRunner:
     def _run(self, chunk: list[Dialog], encoder: Encoder, encoded: EncodedDialogs) -> list[LazyBeliefs]:
         decoder = Decoder(encoder)
         reports = np.empty((len(encoded.turns), decoder.layout.width), np.float32)
-        batches = list(pack(encoded.lengths, BATCH_ROWS, np.argsort(encoded.lengths)[::-1].tolist()))
+        batches = list(pack(encoded.lengths, BATCH_ROWS))
         outputs = [self._call(encoder, encoded.turns[batch]) for batch in batches]
         for batch, output in zip(batches, outputs, strict=True):
             reports[batch] = output
@@ -105,7 +108,7 @@ class BatchRunner:
             for dialog, start in zip(chunk, starts, strict=False)
         ]
 
-    def _call(self, encoder: Encoder, turns: np.ndarray) -> Any:
+    def _call(self, encoder: Encoder, turns: 'Float[np.ndarray, "rows turns width"]') -> Any:
         key = (encoder.room, turns.shape)
         if key not in self._programs:
             # JAX takes as long to import as a corpus to read, so the worker imports it while reading goes on.

@@ -19,32 +19,38 @@ _DIGEST_BYTES = 32
 
 
 def compile_program(trained: TrainedModel, encoder: Encoder, name: str, *examples: Any) -> Callable[..., Any]:
-    """The method `name` of `Programs`, compiled for arguments shaped like `examples`.
+    """The method `name` of `Programs`, compiled for arguments shaped like `examples`."""
+    program = _program(trained, encoder, name, examples)
+    if name == "step":
+        return xla.compile_as_one_kernel(program, *examples)
+    return xla.jit(program, runs_once=name == "first_state").lower(*examples).compile()
 
-    JAX's persistent cache finds a compiled program by its traced form, and tracing takes longer than tracking a corpus.
+
+def _program(trained: TrainedModel, encoder: Encoder, name: str, examples: tuple[Any, ...]) -> Callable[..., Any]:
+    """JAX's persistent cache finds a program by its traced form, and tracing takes longer than tracking a corpus.
+
     So where that cache is on, the traced form is kept beside it.
     """
 
-    def program() -> Callable[..., Any]:
+    def method() -> Callable[..., Any]:
         from jaxdst.learned.programs import Programs
 
         return getattr(Programs(trained, encoder), name)
 
     folder = jax.config.values["jax_compilation_cache_dir"]
     if not folder or "://" in str(folder):
-        return xla.jit(program()).lower(*examples).compile()
+        return method()
     model = trained.description if name == "batch" else trained.checksum
     shapes = [leaf.shape for leaf in jax.tree.leaves(examples)]
     setup = (jax.__version__, jax.default_backend(), jax.config.values["jax_enable_x64"], _source_stamp())
-    path = (
-        Path(folder) / f"traced-{hashlib.sha256(repr((model, encoder.room, name, shapes, setup)).encode()).hexdigest()}"
-    )
+    key = hashlib.sha256(repr((model, encoder.room, name, shapes, setup)).encode()).hexdigest()
+    path = Path(folder) / f"traced-{key}"
     traced = _read(path)
     if traced is None:
-        traced = bytes(jax.export.export(jax.jit(program()))(*examples).serialize())
+        traced = bytes(jax.export.export(jax.jit(method()))(*examples).serialize())
         with suppress(JaxdstError, OSError), atomic_write(path) as file:  # A read-only cache costs only time.
             file.write(hashlib.sha256(traced).digest() + traced)
-    return xla.jit(jax.export.deserialize(bytearray(traced)).call).lower(*examples).compile()
+    return jax.export.deserialize(bytearray(traced)).call
 
 
 def _read(path: Path) -> bytes | None:

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.flatten_util import ravel_pytree
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, Int
 
 from jaxdst.encoding.encoder import Encoder
 from jaxdst.encoding.report import Report
@@ -35,10 +35,14 @@ class Programs:
     def step(self, turn_and_state: Float[Array, " width"]) -> Float[Array, " report_and_state_width"]:
         return self._advance(self._model.step, turn_and_state)
 
-    def assign(self, turn_and_state: Float[Array, " width"], row: Array) -> Float[Array, " report_and_state_width"]:
+    def assign(
+        self, turn_and_state: Float[Array, " width"], row: Int[Array, ""]
+    ) -> Float[Array, " report_and_state_width"]:
         return self._advance(partial(self._model.assign, row=row), turn_and_state)
 
-    def _advance(self, update: Callable[[Any, Any, Any], tuple[Any, Report]], packed: Array) -> Array:
+    def _advance(
+        self, update: Callable[[Any, Any, Any], tuple[Any, Report]], packed: Float[Array, " width"]
+    ) -> Float[Array, " report_and_state_width"]:
         layout = self._encoder.layout
         like, unravel = ravel_pytree(self._model.init(self._encoder.room))
         state, report = update(self._params, unravel(packed[layout.width :].astype(like.dtype)), layout.unpack(packed))

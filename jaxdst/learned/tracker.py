@@ -19,7 +19,6 @@ from jaxdst.learned.batch import BatchRunner
 from jaxdst.learned.decoder import Decoder
 from jaxdst.learned.model_file import TrainedModel
 from jaxdst.rules.requests import RequestState, update_requests
-from jaxdst.settings import DynamicSettings
 from jaxdst.tracker import DEFAULT_MAX_SLOTS, State, Tracker
 
 
@@ -47,7 +46,7 @@ class LearnedTracker(Tracker[LearnedState]):
     ) -> None:
         super().__init__(model.checksum[:32], ontology, max_slots)
         self.model = model
-        self.uses_asr = isinstance(model.settings, DynamicSettings) and model.settings.use_asr
+        self.uses_asr = model.settings.uses_asr
         room = least_room(ontology)
         if ontology is None:
             ontology = OpenOntology.from_dict(model.vocabulary.ontology) if model.vocabulary.ontology else None

@@ -131,7 +131,13 @@ class DnnModel(Model[DnnState]):
             [last] if settings.initialisation == "separate" else [shared._replace(passes=settings.shared_epochs), last]
         )
 
-    def _score(self, params: Params, slot_ids: Array, value_window: Array, slot_window: Array) -> tuple[Array, Array]:
+    def _score(
+        self,
+        params: Params,
+        slot_ids: Float[Array, " slots"],
+        value_window: Float[Array, "slots places window functions"],
+        slot_window: Float[Array, "slots window functions"],
+    ) -> tuple[Float[Array, "slots places"], Float[Array, " slots"]]:
         """Every slot's scores from that slot's own network."""
 
         def score(weights: Params, values: Array, slot: Array) -> tuple[Array, Array]:
@@ -178,7 +184,9 @@ class DnnModel(Model[DnnState]):
         return turn.user_acts[known.index(name)] if name in known else 0.0
 
 
-def _slide(window: Float[Array, "*rows window functions"], latest: Float[Array, "*rows functions"]) -> Array:
+def _slide(
+    window: Float[Array, "*rows window functions"], latest: Float[Array, "*rows functions"]
+) -> Float[Array, "*rows window functions"]:
     older = window[..., -2:, :].sum(-2, keepdims=True)
     return jnp.concatenate([latest[..., None, :], window[..., :-2, :], older], -2)
 

@@ -27,6 +27,17 @@ class Admission(NamedTuple):
         return jnp.where(self.mention[:, :, None] > 0, jnp.take_along_axis(by_mention, index, 1, mode="clip"), 0.0)
 
 
+def ranks(values: Float[Array, "*rows count"]) -> Int[Array, "*rows count"]:
+    """From the lowest up, ties in order. For so few values, comparing every pair is quicker than XLA's sort."""
+    others, own = values[..., None, :], values[..., :, None]
+    return jnp.where(jnp.tri(values.shape[-1], k=-1, dtype=bool), others <= own, others < own).sum(-1)
+
+
+def highest(values: Float[Array, " count"], count: int) -> Int[Array, " highest"]:
+    """The indices of the `count` highest values, from the highest down, ties in order."""
+    return ((ranks(-values) == jnp.arange(count)[:, None]) * jnp.arange(len(values))).sum(-1)
+
+
 def first_numbers(slots: int, places: int) -> Float[Array, "slots places"]:
     """`dontcare` always has the first place."""
     return jnp.zeros((slots, places)).at[:, 0].set(DONTCARE_NUMBER)
@@ -40,13 +51,8 @@ def admit(
     found = (mentioned[:, :, None] == held[:, None, :]) & real[:, :, None]
     new = real & ~found.any(-1)
     worth = jnp.where(found.any(1) | (held == DONTCARE_NUMBER), 2.0, jnp.where(held == EMPTY, -1.0, belief))
-    goes_sooner = jnp.where(
-        jnp.tri(held.shape[-1], k=-1, dtype=bool),
-        worth[:, None, :] <= worth[:, :, None],
-        worth[:, None, :] < worth[:, :, None],
-    )
     turn_to_come = (new[:, None, :] & jnp.tri(new.shape[-1], k=-1, dtype=bool)).sum(-1)
-    taken = new[:, :, None] & (turn_to_come[:, :, None] == goes_sooner.sum(-1)[:, None, :])
+    taken = new[:, :, None] & (turn_to_come[:, :, None] == ranks(worth)[:, None, :])
     fresh = taken.any(1)
     mention = ((found | taken) * jnp.arange(1, mentioned.shape[-1] + 1)[:, None]).sum(1)
     return Admission(jnp.where(fresh, (taken * mentioned[:, :, None]).sum(1), held), mention, fresh)

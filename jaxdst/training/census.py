@@ -24,6 +24,7 @@ _LEAST_ACT_SHARE = 0.003
 """A few examples of an act type teach noise, which a system that uses it often would bring out."""
 _MOST_ACT_TYPES = 64
 _MOST_NAMES = 2000
+_TELLING_SCORES = 5
 
 
 class Census:
@@ -39,12 +40,12 @@ class Census:
         self._shapes = Counter[tuple[Shape, Shape]]()
         self._ontologies: list[Ontology | None] = []
 
-    def add(self, corpus: Corpus, training: bool = True) -> set[tuple[str, int]]:
-        """Goes through a corpus, and returns its dialogs' ids, with hashes: two files may both count from 1."""
-        ids, labelled = set(), False
+    def add(self, corpus: Corpus, training: bool = True) -> dict[int, str]:
+        """Goes through a corpus, and returns its dialogs' ids by their fingerprints."""
+        ids, labelled = {}, False
         self.room = Room(*map(max, self.room, least_room(corpus.ontology)))
         for dialog in corpus.dialogs(labels=True):
-            ids.add((dialog.id, hash(tuple([(turn.system, turn.user) for turn in dialog.turns]))))
+            ids[_fingerprint(dialog)] = dialog.id
             labelled |= any(dialog.labels or ())
             self._add_dialog(dialog, corpus, training)
         if not labelled:
@@ -142,6 +143,13 @@ class Census:
             counted = [(patterns, count) for patterns, count in counted if patterns.backoff[level] not in common]
             names += common
         return found | {"patterns": names}
+
+
+def _fingerprint(dialog: Dialog) -> int:
+    """Ids may be mere line numbers, so the turns decide; unless so few scores were heard that two calls could agree."""
+    scores = {score for turn in dialog.turns for _, score in turn.user}
+    turns = tuple([(turn.system, turn.user) for turn in dialog.turns])
+    return hash(turns if len(scores) >= _TELLING_SCORES else (dialog.id, turns))
 
 
 def _total(counts: Iterable[tuple[str, int]]) -> Counter[str]:

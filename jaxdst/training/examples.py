@@ -51,7 +51,7 @@ class Examples:
     def plan(self, shuffle: int | None = None) -> list[Int[np.ndarray, "rows turns"]]:
         """The turn indices of one pass's batches: tightly packed, or in the random order that `shuffle` seeds."""
         if shuffle is None:
-            return list(pack(self.lengths, self.batch_rows, np.argsort(self.lengths, kind="stable")[::-1].tolist()))
+            return list(pack(self.lengths, self.batch_rows))
         random = np.random.default_rng(shuffle)
         batches = list(pack(self.lengths, self.batch_rows, random.permutation(len(self.lengths)).tolist()))
         return [batches[index] for index in random.permutation(len(batches))]

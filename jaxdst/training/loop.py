@@ -101,7 +101,9 @@ class Loop:
             done = at.group * sum(passes) + sum(passes[: at.stage]) + index + 1
             shown = None if accuracy is None else float(accuracy[losses.argmin()])
             self._progress(Progress(stage.name, done, groups * sum(passes), float(losses.min()), shown))
-        return group.scatter(best.weights) if best else state.weights
+        if not best or not stage.passes:
+            return state.weights
+        return group.scatter(np.where(np.isfinite(best.loss)[:, None], best.weights, np.nan))
 
     def _stops_early(self, stage: Stage) -> bool:
         return stage.patience is not None and self._dev is not None

@@ -29,23 +29,24 @@ def prepare(
 ) -> Prepared:
     """Encodes labelled corpora for training. `start` is the vocabulary of a model to be fine-tuned."""
     census = Census(settings)
-    training_ids = set().union(*(census.add(corpus) for corpus in corpora))
+    in_training = set().union(*(census.add(corpus) for corpus in corpora))
     for corpus in dev:
-        if shared := sorted(census.add(corpus, training=False) & training_ids):
+        if shared := [name for mark, name in census.add(corpus, training=False).items() if mark in in_training]:
             raise JaxdstError(
-                f"the dev set {corpus.name} shares {len(shared)} dialogs with the training set, such as {shared[0][0]}"
+                f"the dev set {corpus.name} shares {len(shared)} dialogs with the training set, such as {shared[0]}"
             )
     vocabulary = census.vocabulary(start)
     by_fold = [vocabulary]
-    uses_asr = getattr(settings, "use_asr", False)
-    if uses_asr:
+    if settings.uses_asr:
         vocabulary, by_fold = learn_words(corpora, vocabulary)
     labeller = LabelEncoder(census.room, census.right_values)
 
     def encoded(corpora: Sequence[Corpus], vocabularies: list[Vocabulary]) -> Iterator[EncodedDialogs]:
         for corpus in corpora:
             encoders = [make_encoder(settings, each, corpus.ontology, census.room) for each in vocabularies]
-            labelled = (dialog for dialog in corpus.dialogs(labels=True, asr=uses_asr) if any(dialog.labels or ()))
+            labelled = (
+                dialog for dialog in corpus.dialogs(labels=True, asr=settings.uses_asr) if any(dialog.labels or ())
+            )
             for chunk in in_chunks(labelled, _CHUNK_TURNS):
                 for fold, encoder in enumerate(encoders):
                     yield encode_dialogs(

@@ -21,6 +21,10 @@ _zeros = nn.initializers.zeros
 _NAME_UNITS = 8
 
 
+Heard = Float[Array, "slots places events"]
+ByPlace = Float[Array, "slots places"]
+
+
 class Goals(NamedTuple):
     """Each slot's partitions: its held values, "unsaid", and "unheard" for every other value; and their histories.
 
@@ -115,7 +119,7 @@ class GoalNetwork(nn.Module):
         return jnp.concatenate([events, cues, _spread(cues[..., len(CueFeature) :])], -1)
 
     def _slot_layer(
-        self, goals: Goals, heard: Array, given: Float[Array, "slots places"], turn: EncodedTurn, summary: Array
+        self, goals: Goals, heard: Heard, given: ByPlace, turn: EncodedTurn, summary: Float[Array, " width"]
     ) -> Float[Array, "slots width"]:
         unlisted = jnp.full_like(turn.few_values, 1.0 - turn.methods.sum())  # Every hypothesis counts for one method.
         events = [
@@ -130,7 +134,13 @@ class GoalNetwork(nn.Module):
         return nn.relu(layer + look_up(names, turn.slot_ids, UNNAMED + 1))
 
     def _value_layers(
-        self, goals: Goals, heard: Array, given: Array, turn: EncodedTurn, admission: Admission, context: Array
+        self,
+        goals: Goals,
+        heard: Heard,
+        given: ByPlace,
+        turn: EncodedTurn,
+        admission: Admission,
+        context: Float[Array, "slots width"],
     ) -> Float[Array, "slots places width"]:
         width = self.settings.width
         standing = [
@@ -196,7 +206,7 @@ class MethodNetwork(nn.Module):
         return shown.at[0].set(0.0) + shown[0] * before
 
 
-def _spoken(heard: Float[Array, "slots places events"]) -> Float[Array, "slots places"]:
+def _spoken(heard: Heard) -> ByPlace:
     """One figure for how strongly the words point to each value; 0 for a model that reads none."""
     cues = heard[..., len(Feature) : len(Feature) + 2 * len(CueFeature)]
     return (
@@ -205,7 +215,9 @@ def _spoken(heard: Float[Array, "slots places events"]) -> Float[Array, "slots p
     )
 
 
-def _dense(width: int, events: list[Array], others: list[Array], name: str) -> Float[Array, "... width"]:
+def _dense(
+    width: int, events: list[Float[Array, "... _"]], others: list[Float[Array, "... _"]], name: str
+) -> Float[Array, "... width"]:
     """One layer over both kinds of input, whose weights for `events` start at zero."""
     first_other = sum(event.shape[-1] for event in events)
 
@@ -215,7 +227,9 @@ def _dense(width: int, events: list[Array], others: list[Array], name: str) -> F
     return nn.Dense(width, kernel_init=kernel_init, name=name)(jnp.concatenate([*events, *others], -1))
 
 
-def _remember(memory: Float[Array, "... units"], hidden: Array, outputs: int, name: str) -> tuple[Array, Array]:
+def _remember(
+    memory: Float[Array, "... units"], hidden: Float[Array, "... width"], outputs: int, name: str
+) -> tuple[Float[Array, "... outputs"], Float[Array, "... units"]]:
     """`outputs` bounded numbers that start at zero, and a gated update of `memory`, which `hidden` has seen."""
     units = memory.shape[-1]
     gate, proposal = jnp.split(jnp.tanh(nn.Dense(2 * units, name=f"{name}_memory")(hidden)), 2, -1)
@@ -223,6 +237,6 @@ def _remember(memory: Float[Array, "... units"], hidden: Array, outputs: int, na
     return 12.0 * jnp.tanh(numbers / 12.0), memory + (0.5 + 0.5 * gate) * (proposal - memory)
 
 
-def _spread(probability: Array) -> Array:
+def _spread(probability: Float[Array, "*shape"]) -> Float[Array, "*shape"]:
     """A log scale on which small probabilities differ, from 0 to about 1."""
     return jnp.log1p(probability * 1e3) / 7.0

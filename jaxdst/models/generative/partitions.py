@@ -10,6 +10,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
+from jaxdst.models.places import highest
+
 OPEN = 0
 WORKSPACE = 3
 """Within a turn there is room for this many times P partitions. A split past that is not made."""
@@ -100,8 +102,8 @@ def recombine(
     distinct = alive & ~(same & jnp.tri(len(alive), k=-1, dtype=bool)).any(-1)
     total = jnp.where(distinct, (same * jax.lax.stop_gradient(mass)).sum(-1), -1.0)
     priority = jnp.where(distinct & (narrowness == 0), 2.0, total)
-    kept_priority, kept = jax.lax.top_k(priority, capacity)
-    kept_alive = kept_priority >= 0.0
+    kept = highest(priority, capacity)
+    kept_alive = priority[kept] >= 0.0
     home = jnp.where(covers[kept] & kept_alive[:, None], narrowness[kept][:, None], -1).argmax(0)
     return Partitions(patterns[:, kept] * kept_alive, kept_alive), (home == jnp.arange(capacity)[:, None]) & alive
 

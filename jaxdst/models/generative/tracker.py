@@ -30,7 +30,7 @@ from jaxdst.models.generative.partitions import (
     split,
 )
 from jaxdst.models.model import Model, Params, Stage, call, fitting_slots, report_of, right_partitions, room_of
-from jaxdst.models.places import Admission, admit, first_numbers
+from jaxdst.models.places import Admission, admit, first_numbers, highest
 from jaxdst.settings import GenerativeSettings
 
 LEAST_MASS = 1e-24
@@ -151,7 +151,9 @@ class GenerativeModel(Model[GenerativeState]):
             self.lstm, params["lstm"], jax.tree.map(lambda array: array[:, None], memory), turn.input_ids
         ).output
 
-    def _user_action(self, params: Params, memory: Memory, turn: EncodedTurn, consistency: Consistency) -> Array:
+    def _user_action(
+        self, params: Params, memory: Memory, turn: EncodedTurn, consistency: Consistency
+    ) -> Float[Array, "histories acts pieces"]:
         # The LSTM's gates are quicker to compute again than to keep for the backward pass.
         @partial(jax.checkpoint, prevent_cse=False)
         def user_action(params: Params, memory: Memory) -> Array:
@@ -172,7 +174,7 @@ class GenerativeModel(Model[GenerativeState]):
         histories, inputs = len(posterior), len(turn.input_ids)
         input_of = of_class(turn.input_of, consistency.user, consistency.system)
         mass = jax.lax.stop_gradient(posterior).reshape(histories, -1) @ (input_of.reshape(-1, 1) == jnp.arange(inputs))
-        old, new_input = jnp.divmod(jax.lax.top_k(mass.ravel(), histories)[1], inputs)
+        old, new_input = jnp.divmod(highest(mass.ravel(), histories), inputs)
         kept = jnp.where(input_of == new_input[:, None, None], posterior[old], 0.0).sum(1)
         if self.settings.pruned_histories == "moved":
             pruned = jnp.maximum(posterior.sum((0, 1)) - kept.sum(0), 0.0)
@@ -204,7 +206,9 @@ def _slot_beliefs(state: GenerativeState) -> Float[Array, "slots places+1"]:
     return jnp.where(names, state.belief.sum(-1), 0.0).sum(-1)
 
 
-def _values_to_split(turn: EncodedTurn, admission: Admission) -> tuple[Array, Array, Array]:
+def _values_to_split(
+    turn: EncodedTurn, admission: Admission
+) -> tuple[Int[Array, " splits"], Int[Array, " splits"], Int[Array, ""]]:
     """The rows and places of the values that the user may have given, and how many there are."""
     rows, mentions = jnp.divmod(jnp.maximum(turn.splits.astype(jnp.int32) - 1, 0), turn.numbers.shape[-1])
     places = 1 + (admission.mention[rows] == mentions[:, None] + 1).argmax(-1)
