@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 
 from jaxdst.corpora.dstc2 import turn_from_log
+from jaxdst.corpora.plain import TURN_KEYS, turn_from_plain
 from jaxdst.dialog.acts import THIS, fold
 from jaxdst.dialog.belief import Belief
 from jaxdst.dialog.ontology import Ontology, value_text
@@ -56,10 +57,11 @@ class Tracker(ABC, Generic[StateT]):
         """The state before the first turn."""
 
     def step(self, state: StateT, turn: Turn | Mapping[str, Any]) -> tuple[StateT, Belief]:
-        """Takes in one turn: a `Turn`, or a turn of a DSTC2 log."""
+        """Takes in one turn: a `Turn`, or as a dict a turn of a plain file or of a DSTC2 log."""
         self._check_owner(state)
         if not isinstance(turn, Turn):
-            turn = turn_from_log(turn, asr=self.uses_asr)
+            is_plain = isinstance(turn, Mapping) and "input" not in turn and not TURN_KEYS.isdisjoint(turn)
+            turn = (turn_from_plain if is_plain else turn_from_log)(turn, self.uses_asr)
         return self._step(self.init() if turn.restart else state, turn)
 
     def set(self, state: StateT, slot: str, value: str) -> tuple[StateT, Belief]:
@@ -93,6 +95,8 @@ class Tracker(ABC, Generic[StateT]):
 
     def restore_state(self, saved: bytes | str) -> StateT:
         """Reads what `save_state` wrote under the same model and slots."""
+        if not isinstance(saved, bytes | bytearray | memoryview | str):
+            raise JaxdstError(f"expected the bytes from save_state(), or their text, not {type(saved).__name__}")
         if len(saved) > MAX_DIALOG_BYTES:
             raise JaxdstError(f"a saved state of {len(saved):,} bytes is over the limit of {MAX_DIALOG_BYTES:,}")
         try:

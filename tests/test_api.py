@@ -66,6 +66,10 @@ def test_load_takes_an_ontology_in_any_form_or_slots_or_neither(tmp_path):
         (lambda: jaxdst.load(PIZZA), "not dict"),
         (lambda: jaxdst.track([TURN], "focus"), "not Turn"),
         (lambda: jaxdst.simulate(PIZZA, -1), "the number of dialogs"),
+        (lambda: jaxdst.load("focus").restore_state(None), "from save_state.*not NoneType"),
+        (lambda: jaxdst.load("focus").restore_state({"format": 1}), "from save_state.*not dict"),
+        (lambda: jaxdst.score(jaxdst.simulate(PIZZA, 1), None), "not NoneType"),
+        (lambda: jaxdst.score(jaxdst.simulate(PIZZA, 1), {"other": []}), "the beliefs lack dialog sim-0-0"),
         (lambda: jaxdst.train([]), "no dialogs"),
         (lambda: jaxdst.train([jaxdst.Dialog("a", [TURN])]), "no labelled turns"),
         (lambda: jaxdst.train(jaxdst.simulate(PIZZA, 1), hold_out=True), "too few"),
@@ -76,6 +80,32 @@ def test_load_takes_an_ontology_in_any_form_or_slots_or_neither(tmp_path):
 def test_bad_arguments_are_named(call, cause):
     with pytest.raises(JaxdstError, match=cause):
         call()
+
+
+def test_step_takes_a_plain_turn():
+    focus = jaxdst.load("focus")
+    plain = {"system": TURN.system, "user": [list(pair) for pair in TURN.user], "time": 3}
+    assert focus.step(focus.init(), plain) == focus.step(focus.init(), TURN)
+    for bad, cause in [({"system": "", "usr": "affirm()"}, 'no "user"'), ({"user": 3}, "not a plain turn")]:
+        with pytest.raises(JaxdstError, match=cause):
+            focus.step(focus.init(), bad)
+
+
+def test_a_dict_of_beliefs_is_paired_by_id(corpus, tmp_path):
+    tracked = dict(jaxdst.track(corpus, "focus"))
+    jaxdst.write_trackfile(tmp_path / "t.json", corpus, tracked)
+    expected = jaxdst.score(corpus, tmp_path / "t.json").featured
+    assert jaxdst.score(corpus, dict(reversed(tracked.items()))).featured == expected
+    with pytest.raises(JaxdstError, match="more dialogs"):
+        jaxdst.score(corpus, tracked | {"other": []})
+
+
+def test_labels_as_typed_score_as_clean_ones():
+    turn = Turn("", "inform(size=large, price=9.50, guests=2.0)")
+    dialog = jaxdst.Dialog("a", [turn], [{"size": "large", "price": 9.5, "guests": 2}])
+    own = Corpus.of([dialog], jaxdst.Ontology.from_dict({"size": ["large"], "price": [], "guests": [1, 2]}))
+    scores = jaxdst.score(own, jaxdst.track(own, "focus"))
+    assert (scores.get("joint", "acc"), scores.stray_labels) == (1.0, None)
 
 
 def test_nothing_is_compiled_after_load(bundled, caplog):

@@ -1,4 +1,4 @@
-"""The forms in which the public functions take a dataset, an ontology or a number."""
+"""The forms in which the public functions take a dataset or an ontology."""
 
 import os
 from collections.abc import Iterable, Mapping

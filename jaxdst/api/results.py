@@ -11,19 +11,21 @@ from jaxdst.files import PathLike
 from jaxdst.scoring import score as scoring
 from jaxdst.scoring.scores import Scores
 
-Tracked = Iterable[tuple[str, Sequence[Belief]]] | Iterable[Sequence[Belief]]
+Tracked = Iterable[tuple[str, Sequence[Belief]]] | Iterable[Sequence[Belief]] | Mapping[str, Sequence[Belief]]
 
 
 def score(dataset: Dataset, tracked: PathLike | Tracked, rocbins: int = scoring.DEFAULT_ROCBINS) -> Scores:
     """Scores a tracker as the dataset's own challenge does. Plain files are scored as DSTC2 is.
 
     Args:
-        tracked: A track file, what `track` returns, or each dialog's beliefs in the dataset's order.
+        tracked: A track file, what `track` returns or a dict of it, or each dialog's beliefs in the dataset's order.
         rocbins: How many thresholds DSTC1's ROC figures try.
     """
     corpus = as_corpus(dataset)
-    if isinstance(tracked, str | os.PathLike):
+    if isinstance(tracked, str | os.PathLike | Mapping):
         return scoring.score(corpus, tracked, rocbins)
+    if not isinstance(tracked, Iterable):
+        raise JaxdstError(f"expected a track file or what `track` returns, not {type(tracked).__name__}")
     ids: list[str | None] = []
     scores = scoring.score(corpus, _without_ids(tracked, ids), rocbins)
     for given, expected in zip(ids, scores.dialog_ids, strict=True):

@@ -11,7 +11,7 @@ from jaxdst.dialog.ontology import Ontology
 from jaxdst.dialog.turns import Dialog
 from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike
-from jaxdst.limits import MAX_SLOTS
+from jaxdst.limits import MAX_SLOTS, check_range
 from jaxdst.rules import Baseline, Dstc1Baseline, Focus
 from jaxdst.tracker import DEFAULT_MAX_SLOTS, Tracker
 
@@ -59,6 +59,7 @@ def track(
     if isinstance(model, Tracker):
         tracker = model
     else:
+        corpus.require_ontology()
         tracker = _tracker(model, corpus.ontology, max_slots, dstc1=corpus.kind == "dstc1")
     ids: deque[str] = deque()
 
@@ -81,8 +82,7 @@ def as_model(model: ModelLike) -> "TrainedModel":
 
 
 def _tracker(model: ModelLike, ontology: Ontology | None, max_slots: int, dstc1: bool = False) -> Tracker[Any]:
-    if not isinstance(max_slots, int) or not 1 <= max_slots <= MAX_SLOTS:
-        raise JaxdstError(f"max_slots must be a whole number from 1 to {MAX_SLOTS}, not {max_slots!r}")
+    check_range("max_slots", max_slots, 1, MAX_SLOTS)
     if model == "focus":
         return Focus(ontology, max_slots)
     if model == "baseline":

@@ -9,8 +9,8 @@ from jaxdst.api.arguments import Dataset, as_corpora
 from jaxdst.api.tracking import ModelLike, as_model
 from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike, check_writable
+from jaxdst.limits import check_range
 from jaxdst.settings import AnySettings, DnnSettings, make_settings
-from jaxdst.simulation.settings import check_range
 
 if TYPE_CHECKING:
     from jaxdst.training.loop import Progress
@@ -78,6 +78,8 @@ def train(
         check_writable(checkpoint)
 
     corpora, held_out = as_corpora(datasets), as_corpora(dev)
+    for corpus in (*corpora, *held_out):
+        corpus.require_ontology()
     if not corpora and not simulated:
         raise JaxdstError("there are no dialogs to train on")
     if hold_out:

@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from pathlib import Path
 
 from jaxdst.api.data import read
 from jaxdst.api.tracking import RULE_TRACKERS
@@ -31,10 +32,12 @@ SEED = Flag("seed", "integer", "The same seed gives the same dialogs.", 0)
 
 
 def open_dataset(options: Options, name: str | None = None) -> Corpus:
+    if name is None and "," in options.dataset and not os.path.exists(options.dataset):  # noqa: PTH110
+        raise UsageError(f"there is no file {options.dataset!r}, and only `train` takes several datasets")
     return read(name or options.dataset, options.dataroot or (), options.ontology or None)
 
 
-def chosen_model(options: Options) -> str | None:
+def chosen_model(options: Options) -> str | Path | None:
     """What --model and --tracker ask for, as `load` and `track` take it."""
     if options.model == "":
         raise UsageError("--model is empty")
@@ -45,8 +48,12 @@ def chosen_model(options: Options) -> str | None:
     if options.tracker is not None and (options.model or options.tracker != "dynamic"):
         raise UsageError(f"--tracker takes {' or '.join(RULE_TRACKERS)}; for a learned tracker, give only its --model")
     use_compilation_cache()
-    model: str | None = options.model
-    return model
+    return None if options.model is None else file_or_name(options.model)
+
+
+def file_or_name(model: str) -> str | Path:
+    """A real file comes before the built-in model of the same name."""
+    return Path(model) if os.path.isfile(model) else model  # noqa: PTH113
 
 
 def use_compilation_cache() -> None:

@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 
-from jaxdst.corpora.decoding import Scalar, decode
-from jaxdst.corpora.plain import PlainTurn, check_turn_keys
+from jaxdst.corpora.decoding import Scalar, decode, decoder_of
+from jaxdst.corpora.plain import TURN_KEYS, PlainTurn, check_turn_keys
 from jaxdst.dialog.belief import Belief
 from jaxdst.dialog.ontology import value_text
 from jaxdst.errors import JaxdstError
@@ -14,8 +14,7 @@ from jaxdst.tracker import State, Tracker
 MAX_LINE_BYTES = 1 << 20
 MAX_ID_CHARACTERS = 1_000
 _JOINT_GOALS = 3
-_TURN_KEYS = frozenset({"system", "user", "asr", "restart"})
-_OWN_KEYS = frozenset({"id", "set", "clear", "end"})
+_ORDERS = ("set", "clear", "end")
 
 
 class _Request(PlainTurn):
@@ -26,7 +25,7 @@ class _Request(PlainTurn):
 
 _KEYS = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _ID: "msgspec.json.Decoder[object]" = msgspec.json.Decoder()
-_REQUEST = msgspec.json.Decoder(_Request)
+_REQUEST = decoder_of(_Request)
 
 
 class Conversations:
@@ -54,9 +53,8 @@ class Conversations:
             raise JaxdstError(f"{self._most:,} conversations are open: end one, or raise --max_conversations")
         tracker, belief = self._tracker, None
         state = self._states.get(name) or tracker.init()
-        has_turn, has_order = not keys.isdisjoint(_TURN_KEYS), bool(request.set or request.clear or request.end)
-        # A line of orders needs no "user", so there "asr" stands in for one, and only misspellings are refused.
-        check_turn_keys(keys - _OWN_KEYS | ({"asr"} if has_order and not has_turn else set()))
+        has_turn, has_order = not keys.isdisjoint(TURN_KEYS), bool(request.set or request.clear or request.end)
+        check_turn_keys(keys - {"id"}, _ORDERS, needs_user=has_turn or not has_order)
         if has_turn:
             state, belief = tracker.step(state, request.to_turn(tracker.uses_asr))
         elif not has_order:

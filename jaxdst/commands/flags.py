@@ -1,5 +1,6 @@
 """A command's flags: reading them with absl, checking the files that they name, and listing them for --help."""
 
+import os
 import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
@@ -25,6 +26,7 @@ _KINDS: dict[Kind, tuple[Callable[..., Any], str]] = {
     "repeated": (absl_flags.DEFINE_multi_string, "=NAME"),
 }
 _HELP_INDENT, _HELP_WIDTH = 26, 100
+_QUOTED_LINE = re.compile(r"""(--?\w+=)(["'])((?:(?!\2).)*)\2(?:\s+#.*)?""")
 
 
 class UsageError(JaxdstError):
@@ -41,6 +43,7 @@ class Flag(NamedTuple):
     required: bool = False
     file: Literal["input", "output"] | None = None
     positional: bool = False
+    can_gzip: bool = False
 
 
 _FLAGFILE = Flag("flagfile", "repeated", "More flags, one a line. Later flags override them.", file="input")
@@ -61,9 +64,10 @@ def parse(flags: Sequence[Flag], arguments: Sequence[str]) -> Options:
     if missing := [_form(flag) for flag in flags if flag.required and values[flag.name] in (None, "", [])]:
         raise UsageError(f"{' and '.join(missing)} must be given")
     flagfiles = re.findall(r"\0--?flagfile[=\0]([^\0]+)", "\0".join(["", *arguments]))
-    inputs = [*_files(flags, values, "input"), *(("flagfile", Path(_expanded(path))) for path in flagfiles)]
-    for name, path in _files(flags, values, "output"):
-        _check_output(name, path, inputs)
+    inputs = [(flag.name, path) for flag, path in _files(flags, values, "input")]
+    inputs += [("flagfile", _expanded(path)) for path in flagfiles]
+    for flag, path in _files(flags, values, "output"):
+        _check_output(flag, path, inputs)
     return Options(**values)
 
 
@@ -89,15 +93,48 @@ def _read(flags: Sequence[Flag], arguments: Sequence[str]) -> tuple[dict[str, An
     parser.set_gnu_getopt()
     for flag in flags:
         _KINDS[flag.kind][0](flag.name, flag.default, flag.help, flag_values=parser, module_name=__name__)
+    _check_given_once(flags, arguments)
     try:
-        # absl leaves a flagfile's byte-order mark and indented comments in its lines.
-        lines = [line.removeprefix("\ufeff") for line in parser.read_flags_from_files(arguments)]
-        words = parser(["jaxdst", *(line for line in lines if line in arguments or line[:1] not in ("", "#"))])[1:]
+        lines = [line if line in arguments else _as_meant(line) for line in parser.read_flags_from_files(arguments)]
+        lines = [line for line in lines if line or line in arguments]
+        for flag, value in _given(flags, lines):
+            if value is None and flag.kind != "switch":
+                raise UsageError(f"Missing value for flag --{flag.name}")
+        words = parser(["jaxdst", *lines])[1:]
     except UnicodeError as error:
         raise UsageError(f"a flagfile is not UTF-8 text: {error}") from error
     except (absl_flags.Error, ValueError) as error:
         raise UsageError(str(error).removeprefix("ERROR:: ").removesuffix(" ?")) from error
     return parser.flag_values_dict(), words
+
+
+def _as_meant(line: str) -> str:
+    """absl leaves a flagfile's byte-order mark, quotes and most comments in its lines."""
+    line = line.removeprefix("\ufeff")
+    quoted = _QUOTED_LINE.fullmatch(line)
+    return quoted[1] + quoted[3] if quoted else re.split(r"(?:^|\s)#", line, maxsplit=1)[0].strip()
+
+
+def _given(flags: Sequence[Flag], arguments: Sequence[str]) -> Iterator[tuple[Flag, str | None]]:
+    """Each flag among the arguments, with its value. Unlike absl, it takes no flag for the value of the one before."""
+    named = {flag.name: flag for flag in flags} | {f"no{flag.name}": flag for flag in flags if flag.kind == "switch"}
+    for word, following in zip(arguments, [*arguments[1:], "--"], strict=False):
+        name, equals, value = word.lstrip("-").partition("=")
+        if word.startswith("-") and name in named:
+            yield named[name], value if equals else None if re.match(r"--|-[a-z]\w*=", following) else following
+
+
+def _check_given_once(flags: Sequence[Flag], arguments: Sequence[str]) -> None:
+    seen = set()
+    for flag, _ in _given(flags, arguments):
+        if flag.name in seen and flag.kind != "repeated":
+            advice = (
+                f"put commas between its values, as in --{flag.name}=a,b"
+                if flag.kind == "list"
+                else "it takes one value"
+            )
+            raise UsageError(f"--{flag.name} is given twice; {advice}")
+        seen.add(flag.name)
 
 
 def _form(flag: Flag) -> str:
@@ -112,17 +149,17 @@ def _expanded(paths: Any) -> Any:
     """A shell leaves the `~` in `--name=~/file` alone."""
     if isinstance(paths, list):
         return [_expanded(path) for path in paths]
-    return str(Path(paths).expanduser()) if paths.startswith("~/") else paths
+    return os.path.expanduser(paths) if paths.startswith("~/") else paths  # noqa: PTH111
 
 
-def _files(flags: Sequence[Flag], values: dict[str, Any], role: str) -> Iterator[tuple[str, Path]]:
+def _files(flags: Sequence[Flag], values: dict[str, Any], role: str) -> Iterator[tuple[Flag, str]]:
     for flag in flags:
         if flag.file == role and (value := values[flag.name]):
-            yield from ((flag.name, Path(path)) for path in (value if isinstance(value, list) else [value]))
+            yield from ((flag, path) for path in (value if isinstance(value, list) else [value]))
 
 
-def _check_output(name: str, path: Path, inputs: list[tuple[str, Path]]) -> None:
+def _check_output(flag: Flag, path: str, inputs: list[tuple[str, str]]) -> None:
     for other, source in inputs:
-        if path.is_file() and source.exists() and path.samefile(source):
-            raise JaxdstError(f"{path}: --{name} would replace the file that --{other} reads")
-    check_writable(path)
+        if Path(path).is_file() and Path(source).exists() and Path(path).samefile(source):
+            raise JaxdstError(f"{path}: --{flag.name} would replace the file that --{other} reads")
+    check_writable(path, flag.can_gzip)

@@ -3,6 +3,7 @@
 import jaxdst
 from jaxdst.commands.common import DATASET_FLAGS, open_dataset
 from jaxdst.commands.flags import Flag, Options
+from jaxdst.errors import JaxdstError
 from jaxdst.reports.tables import DEFAULT_FALSE_ACCEPTS, featured_table
 from jaxdst.scoring.score import DEFAULT_ROCBINS
 
@@ -17,6 +18,13 @@ FLAGS = [
 
 def run(options: Options) -> None:
     scores = jaxdst.score(open_dataset(options), options.trackfile, options.rocbins)
+    if not scores.turns:
+        raise JaxdstError(f"{scores.dataset} has no {'turns' if scores.dialog_ids else 'dialogs'} to score")
+    if not any(map(scores.count, scores.headline.values())):
+        raise JaxdstError(
+            f"{scores.dataset}: there is nothing to score: schedule 2 counts none of its labelled turns, since no "
+            "hypothesis or confirmation has named one of its slots by then"
+        )
     table = featured_table(scores, options.false_accepts)
     if options.scorefile:
         scores.write_csv(options.scorefile)

@@ -5,6 +5,7 @@ from jaxdst.commands.common import DATASET_FLAGS, TRACKER_FLAGS, chosen_model, o
 from jaxdst.commands.flags import Flag, Options, UsageError
 from jaxdst.corpora.corpus import Corpus
 from jaxdst.errors import JaxdstError
+from jaxdst.reports.tables import other_dataset_line
 from jaxdst.reports.terminal import show_dialog
 from jaxdst.scoring.trackfile import TrackFile
 
@@ -25,7 +26,10 @@ def run(options: Options) -> None:
     if dialog is None:
         raise JaxdstError(f"{corpus.name} has no {'dialogs' if options.dialog is None else f'dialog {options.dialog}'}")
     if options.trackfile:
-        show_dialog(dialog, TrackFile(options.trackfile, corpus).beliefs(dialog))
+        trackfile = TrackFile(options.trackfile, corpus)
+        show_dialog(dialog, trackfile.beliefs(dialog))
+        if trackfile.other_dataset is not None:
+            print(other_dataset_line(trackfile.other_dataset, corpus.name))
     else:
         alone = Corpus(corpus.name, corpus.kind, corpus.ontology, lambda labels, asr: iter([dialog]))
         [(_, beliefs)] = jaxdst.track(alone, model, options.max_slots)

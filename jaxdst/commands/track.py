@@ -6,7 +6,14 @@ from jaxdst.commands.flags import Flag, Options
 
 FLAGS = [
     *DATASET_FLAGS,
-    Flag("trackfile", "text", "The JSON file to write, gzipped if its name ends in .gz.", required=True, file="output"),
+    Flag(
+        "trackfile",
+        "text",
+        "The JSON file to write, gzipped if its name ends in .gz.",
+        required=True,
+        file="output",
+        can_gzip=True,
+    ),
     *TRACKER_FLAGS,
 ]
 

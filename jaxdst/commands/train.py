@@ -4,17 +4,22 @@ An interrupted run resumes from MODEL.checkpoint when the same command is given 
 A setting's help ends with the trackers that have it, and its default for each.
 """
 
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import jaxdst
 from jaxdst.api.tracking import as_model
 from jaxdst.api.training import FINE_TUNING_RATE
-from jaxdst.commands.common import DATAROOT, ONTOLOGY, open_dataset, use_compilation_cache
+from jaxdst.commands.common import DATAROOT, ONTOLOGY, file_or_name, open_dataset, use_compilation_cache
 from jaxdst.commands.flags import Flag, Options
 from jaxdst.commands.hosts import HOST_FLAGS, join_hosts, use_cores
 from jaxdst.commands.progress import showing_progress
 from jaxdst.commands.setting_flags import setting_flags
+from jaxdst.corpora.corpus import Corpus
+from jaxdst.dialog.strays import StrayCounter
+from jaxdst.dialog.turns import Dialog
 from jaxdst.reports.text import printable
 from jaxdst.settings import SETTINGS_BY_TRACKER
 
@@ -58,9 +63,10 @@ def run(options: Options) -> None:
 
 def train_and_save(options: Options) -> "Training":
     datasets, dev = (
-        [open_dataset(options, name) for name in names or ()] for names in (options.dataset, options.dev_dataset)
+        [warning_of_strays(open_dataset(options, name)) for name in names or ()]
+        for names in (options.dataset, options.dev_dataset)
     )
-    start = as_model(options.init_model) if options.init_model else None
+    start = as_model(file_or_name(options.init_model)) if options.init_model else None
     given = {flag.name: value for flag in _PASSED_ON if (value := getattr(options, flag.name)) is not None}
     checkpoint = Path(f"{options.model}.checkpoint")
     use_compilation_cache()
@@ -80,6 +86,26 @@ def train_and_save(options: Options) -> "Training":
     result.model.save(options.model)
     checkpoint.unlink(missing_ok=True)
     return result
+
+
+def warning_of_strays(corpus: Corpus) -> Corpus:
+    """The same dialogs. The first whole pass over their labels, which training makes anyway, reports stray ones."""
+    checked = False
+
+    def source(labels: bool, asr: bool) -> Iterator[Dialog]:
+        nonlocal checked
+        if checked or not labels:
+            yield from corpus.dialogs(labels, asr)
+            return
+        strays = StrayCounter(corpus.ontology)
+        for dialog in corpus.dialogs(labels, asr):
+            strays.add(dialog)
+            yield dialog
+        checked = True
+        if strays.found:
+            print(printable(f"Warning: in {corpus.name}, {strays.found}"), file=sys.stderr, flush=True)
+
+    return Corpus(corpus.name, corpus.kind, corpus.ontology, source)
 
 
 def seed_table(result: "Training") -> str:

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
-from jaxdst.dialog.acts import Act, format_acts, parse_acts
-from jaxdst.dialog.meaning import Pair
+from jaxdst.dialog.acts import Act, fold, format_acts, parse_acts
+from jaxdst.dialog.meaning import Pair, read_utterance
 from jaxdst.dialog.ontology import value_text
 from jaxdst.dialog.turns import Turn
 from jaxdst.errors import JaxdstError
@@ -83,7 +83,7 @@ def from_lex(
         response: The response, as boto3 returns it.
         system: The bot's last acts.
         intents: Each intent's acts. An `inform`, `deny` or `confirm` with no slots of its own takes the intent's.
-            The probability of an intent that is not here goes to no hypothesis.
+            The probability of an intent that is not here goes to no hypothesis. Names match in any case.
         slots: New names for Lex's slots. A composite slot's parts are called `slot.part`.
         previous: The response of the turn before. Lex repeats the slots that it has already filled, and they are
             left out, so that they are not taken as said again.
@@ -98,15 +98,21 @@ def from_lex(
         (found.intent.name, left / scores.count(None) if score is None else score)
         for found, score in zip(interpretations, scores, strict=True)
     ]
+    prompt = read_utterance(Turn(system).system)
+    confirmed = {(slot, value) for act, slot, value in prompt.pairs if act in ("expl-conf", "impl-conf")}
     hypotheses = []
     for found, probability in zip(interpretations, _probabilities(ranking), strict=True):
         intent = found.intent
-        if intent.name in intents:
-            pairs = [pair for pair in _lex_pairs(intent.slots, "") if pair not in filled]
-            acts = _acts(intents[intent.name], pairs, slots)
-            if intent.confirmation_state in _CONFIRMATIONS and (intent.name, intent.confirmation_state) not in states:
-                acts.insert(0, Act(_CONFIRMATIONS[intent.confirmation_state]))
-            hypotheses.append((format_acts(acts), probability))
+        if (template := _look_up(intents, intent.name)) is None:
+            continue
+        pairs = _renamed([pair for pair in _lex_pairs(intent.slots, "") if pair not in filled], slots)
+        if intent.confirmation_state == "Denied" or "negate" in read_utterance(template).types:
+            # Lex still holds the values that the user has just turned down.
+            pairs = [(slot, value) for slot, value in pairs if (fold(slot), fold(value)) not in confirmed]
+        acts = _acts(template, pairs)
+        if intent.confirmation_state in _CONFIRMATIONS and (intent.name, intent.confirmation_state) not in states:
+            acts.insert(0, Act(_CONFIRMATIONS[intent.confirmation_state]))
+        hypotheses.append((format_acts(dict.fromkeys(acts)), probability))
     return Turn(system, _merged(hypotheses))
 
 
@@ -129,9 +135,9 @@ def from_rasa(
     ranking = [(intent.name, intent.confidence) for intent in ranked if intent.name and intent.name != _RASA_FALLBACK]
     readings = _entity_readings(parsed.entities or [])
     hypotheses = [
-        (format_acts(_acts(intents[name], pairs, slots)), probability * share)
+        (format_acts(_acts(template, _renamed(pairs, slots))), probability * share)
         for (name, _), probability in zip(ranking, _probabilities(ranking), strict=True)
-        if name in intents
+        if (template := _look_up(intents, name)) is not None
         for pairs, share in readings
     ]
     return Turn(system, _merged(hypotheses), [(parsed.text, 1.0)] if parsed.text else ())
@@ -186,14 +192,26 @@ def _probabilities(ranking: Sequence[tuple[str, float]]) -> list[float]:
     return [score / total for _, score in ranking]
 
 
-def _acts(template: str, pairs: Sequence[Pair], names: Mapping[str, str] | None) -> list[Act]:
-    renamed = tuple([(names.get(slot, slot) if names else slot, value) for slot, value in pairs])
+def _look_up(table: Mapping[str, str], name: str) -> str | None:
+    if name in table:
+        return table[name]
+    folded = fold(name)
+    return next((entry for key, entry in table.items() if fold(key) == folded), None)
+
+
+def _renamed(pairs: Iterable[Pair], names: Mapping[str, str] | None) -> list[Pair]:
+    return [(_look_up(names or {}, slot) or slot, value) for slot, value in pairs]
+
+
+def _acts(template: str, pairs: Sequence[Pair]) -> list[Act]:
     acts = []
     for act in parse_acts(template):
         if act.pairs or act.type not in _TAKES_SLOTS:
             acts.append(act)
-        elif renamed:
-            acts.append(Act(act.type, renamed))
+        elif pairs:
+            acts.append(Act(act.type, tuple(pairs)))
+        elif act.type == "deny":
+            acts.append(Act("negate"))
     return acts
 
 

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Literal, Self
 
 from jaxdst.corpora.datasets import find_dataset, find_ontology
+from jaxdst.corpora.layouts import LAYOUTS
 from jaxdst.corpora.ontology_file import read_ontology
 from jaxdst.corpora.plain import read_header, read_plain
 from jaxdst.dialog.ontology import Ontology
 from jaxdst.dialog.turns import Dialog
 from jaxdst.errors import JaxdstError
-from jaxdst.files import PathLike
+from jaxdst.files import PACKED_SUFFIXES, PathLike
 
 Kind = Literal["dstc1", "dstc2", "plain"]
 
@@ -42,6 +43,15 @@ class Corpus:
         """Reads each dialog when it is reached. Labels and the recogniser's words are read only on request."""
         return self._source(labels, asr)
 
+    def require_ontology(self) -> None:
+        """A challenge's figures depend on its ontology, which the test archives lack."""
+        challenge = self.name[:5].lower()
+        if self.kind == "dstc2" and self.ontology is None and challenge in ("dstc2", "dstc3"):
+            raise JaxdstError(
+                f"{self.name}: its ontology, ontology_{challenge}.json, is in no dataroot; "
+                "add the archive that holds it with --dataroot, or give --ontology"
+            )
+
     def __iter__(self) -> Iterator[Dialog]:
         return self.dialogs(labels=True, asr=True)
 
@@ -62,6 +72,7 @@ def read(
     """
     if ontology is not None and not isinstance(ontology, Ontology):
         ontology = read_ontology(ontology)
+    _check_kind(Path(dataset))
     if _is_path(dataset):
         path = Path(dataset).expanduser()
         if os.path.exists(path) and not path.is_file():  # noqa: PTH110
@@ -70,6 +81,19 @@ def read(
     dataroots = [dataroot] if isinstance(dataroot, str | os.PathLike) else list(dataroot)
     found = find_dataset(str(dataset).strip(), dataroots)
     return Corpus(found.name, found.layout.kind, ontology or find_ontology(found, dataroots), found.dialogs)
+
+
+def _check_kind(path: Path) -> None:
+    """Names what to give in place of a file that holds dialogs but is no plain file."""
+    name = path.name.lower()
+    if name.endswith((".tar.gz", ".tgz", ".tar")):
+        raise JaxdstError(f"{path}: an archive is a dataroot; the dataset is a name in it, such as dstc2_dev")
+    if name.endswith(PACKED_SUFFIXES):
+        raise JaxdstError(f"{path}: a dataset cannot be a compressed file; unpack it first")
+    if name.endswith(tuple(layout.list_suffix for layout in LAYOUTS)):
+        raise JaxdstError(
+            f"{path}: this is a list of calls; the dataset is {path.stem}, and its corpus is the dataroot"
+        )
 
 
 def _is_path(dataset: PathLike) -> bool:

@@ -1,6 +1,7 @@
 """A named DSTC dataset: its list of calls, its ontology, and each call's log paired with its labels."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -77,7 +78,7 @@ def find_dataset(name: str, dataroots: Sequence[PathLike]) -> Dataset:
         known += layouts
     where = ", ".join(map(str, dataroots)) or "the download cache"
     found = f"there are {', '.join(sorted(set(known)))}" if known else "it holds no datasets"
-    advice = "" if dataroots else "; give a dataroot, or run `jaxdst download dstc2`"
+    advice = "" if dataroots else f"; {_how_to_get(name)}"
     raise JaxdstError(f"no file {name!r}, and no such dataset in {where}: {found}{advice}")
 
 
@@ -100,6 +101,17 @@ def find_ontology(dataset: Dataset, dataroots: Sequence[PathLike]) -> Ontology |
         except JaxdstError as error:
             raise JaxdstError(f"{root.path / DSTC2.config / wanted}: {error}") from error
     return None
+
+
+def _how_to_get(name: str) -> str:
+    if re.match(r"(train|test)\d", name):
+        return "DSTC1 is not among the downloads: give your own copy as a dataroot"
+    challenge = re.match(r"dstc[23]", name)
+    return (
+        f"give a dataroot, or run `jaxdst download {challenge[0]}`"
+        if challenge
+        else "check the path, or give a dataroot"
+    )
 
 
 def _listed_calls(data: bytes) -> list[str]:

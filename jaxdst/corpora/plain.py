@@ -1,7 +1,7 @@
 """The plain format: JSON Lines, one dialog a line, after an optional line that holds the ontology."""
 
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,8 @@ from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike, atomic_write
 from jaxdst.limits import MAX_DIALOG_BYTES
 
+TURN_KEYS = frozenset({"system", "user", "asr", "restart"})
+_LABEL_KEYS = (*Label.__struct_fields__, "goals", "goal-labels", "goal_labels")
 _ESSENTIAL_KEYS = ("user", "system", "goal")
 _OTHER_NAMES = {"sys": "system", "bot": "system", "goal-labels": "goal"}
 
@@ -46,8 +48,8 @@ class PlainTurn(Struct, omit_defaults=True, gc=False):
             return None
         parse_acts(self.acts or "")
         return Label(
-            {slot: values for slot, written in self.goal.items() if (values := _texts(written))},
-            None if self.requested is None else _texts(self.requested),
+            self.goal,
+            self.requested,
             self.method or None,
             self.acts,
             None if self.judged is None else frozenset(self.judged),
@@ -67,9 +69,14 @@ class _Line(Struct):
     turns: list[PlainTurn]
 
 
-class _Keys(Struct):
-    turns: list[dict[str, Raw]]
-
+# The keys of each turn, and any key of a label that is on the dialog instead.
+_Keys = msgspec.defstruct(
+    "_Keys",
+    [
+        ("turns", list[dict[str, Raw]]),
+        *[(f"label_{index}", Any, msgspec.field(default=None, name=key)) for index, key in enumerate(_LABEL_KEYS)],
+    ],
+)
 
 _OUTLINE, _LINE, _KEYS = decoder_of(_Outline), decoder_of(_Line), decoder_of(_Keys)
 _KNOWN_KEYS = frozenset(PlainTurn.__struct_fields__)
@@ -88,6 +95,7 @@ def read_header(path: PathLike) -> Ontology | None:
 def read_plain(path: PathLike, labels: bool, asr: bool) -> Iterator[Dialog]:
     """Reads one line at a time. A dialog without an id gets its position, from 1."""
     count, header = 0, None
+    id_hashes: set[int] = set()  # The ids themselves may be long.
     for index, (number, line, outline) in enumerate(_lines(path)):
         if index == 0:
             header = outline.ontology
@@ -98,8 +106,11 @@ def read_plain(path: PathLike, labels: bool, asr: bool) -> Iterator[Dialog]:
                 raise JaxdstError(f'{path}, line {number}: a line must hold a dialog\'s "turns", or the "ontology"')
             continue
         count += 1
-        dialog_id = value_text(count if outline.id is None else outline.id)
+        dialog_id = _dialog_id(outline, count)
         try:
+            if hash(dialog_id) in id_hashes and (first := _first_line_of(path, dialog_id)) < number:
+                raise JaxdstError(f"line {first} has the same id; give each dialog its own")
+            id_hashes.add(hash(dialog_id))
             check_turn_count(len(outline.turns))
             dialog = _dialog(dialog_id, line, labels, asr)
         except JaxdstError as error:
@@ -117,22 +128,35 @@ def write_plain(path: PathLike, dialogs: Iterable[Dialog], ontology: Ontology | 
             file.write(msgspec.json.encode({"id": dialog.id, "turns": turns}) + b"\n")
 
 
-def check_turn_keys(keys: Iterable[str]) -> None:
-    """Unknown keys are ignored, unless one may stand for an essential key that the turn lacks."""
+def turn_from_plain(turn: Mapping[str, Any], asr: bool) -> Turn:
+    """One turn of a plain file, as a dict. The recogniser's words are read only with `asr`."""
+    try:
+        written = msgspec.convert(turn, PlainTurn, strict=False)
+        check_turn_keys(turn)
+    except (msgspec.ValidationError, JaxdstError) as error:
+        raise JaxdstError(f"not a plain turn: {error}") from error
+    return written.to_turn(asr)
+
+
+def check_turn_keys(keys: Iterable[str], more: tuple[str, ...] = (), needs_user: bool = True) -> None:
+    """Unknown keys are ignored, unless one may stand for an essential key that the turn lacks, or one of `more`."""
     given = set(keys)
-    unknown = sorted(given - _KNOWN_KEYS)
+    unknown = given - _KNOWN_KEYS
+    if more:
+        unknown.difference_update(more)
     if not unknown:
         return
     from difflib import get_close_matches
 
-    for key in unknown:
+    essential = _ESSENTIAL_KEYS + more
+    for key in sorted(unknown):
         name = key[:40].strip().lower()
         name = _OTHER_NAMES.get(name.replace("_", "-"), name)
-        for meant in [name] if name in _KNOWN_KEYS else get_close_matches(name, _ESSENTIAL_KEYS, cutoff=0.75):
+        for meant in [name] if name in _KNOWN_KEYS else get_close_matches(name, essential, cutoff=0.75):
             if meant not in given:
                 raise JaxdstError(f'it has the key {key!r:.40} but no "{meant}"; rename it, or add "{meant}": null')
-    if given.isdisjoint(("user", "asr")):
-        raise JaxdstError(f'it has the key {unknown[0]!r:.40} but no "user"; write "user": [] if nothing was heard')
+    if needs_user and "user" not in given:
+        raise JaxdstError(f'it has the key {min(unknown)!r:.40} but no "user"; write "user": [] if nothing was heard')
 
 
 def _lines(path: PathLike) -> Iterator[tuple[int, bytes, _Outline]]:
@@ -149,17 +173,25 @@ def _lines(path: PathLike) -> Iterator[tuple[int, bytes, _Outline]]:
         raise JaxdstError(f"{path}, line {number}: {error} (each line must be one whole JSON object)") from error
 
 
+def _dialog_id(outline: _Outline, position: int) -> str:
+    return value_text(position if outline.id is None else outline.id)
+
+
+def _first_line_of(path: PathLike, dialog_id: str) -> int:
+    dialogs = ((number, outline) for number, _, outline in _lines(path) if outline.turns is not None)
+    return next(number for count, (number, outline) in enumerate(dialogs, 1) if _dialog_id(outline, count) == dialog_id)
+
+
 def _dialog(dialog_id: str, line: bytes, labels: bool, asr: bool) -> Dialog:
     written = decode(line, _LINE).turns
-    each_turn(check_turn_keys, decode(line, _KEYS).turns)
+    turn_keys, *misplaced = msgspec.structs.astuple(decode(line, _KEYS))
+    for key, value in zip(_LABEL_KEYS, misplaced, strict=True):
+        if value is not None:
+            raise JaxdstError(f'"{key}" is on the dialog; move it into the turn that it labels, such as the last')
+    each_turn(check_turn_keys, turn_keys)
     turns = each_turn(lambda turn: turn.to_turn(asr), written)
     truth = each_turn(PlainTurn.to_label, written) if labels else None
     return Dialog(dialog_id, turns, None if truth and not any(truth) else truth)
-
-
-def _texts(written: Scalar | tuple[Scalar, ...] | None) -> tuple[str, ...]:
-    values = written if isinstance(written, tuple) else () if written is None else (written,)
-    return tuple([text for text in map(value_text, values) if text.strip()])
 
 
 def _written(turn: Turn, label: Label | None) -> PlainTurn:

@@ -32,6 +32,7 @@ _PAIR = re.compile(rf"({_TEXT})\s*+(?:=\s*+({_TEXT})\s*+)?(?:,\s*+|(?=\)))")
 _SEPARATOR = re.compile(r"\s*+(?:[|&,;]|\Z)|(?<=\))")
 _is_bare = re.compile(_BARE).fullmatch
 _is_type = re.compile(_TYPE).fullmatch
+_is_decimal = re.compile(r"-?(?:0|[1-9][0-9]*+)\.[0-9]++").fullmatch
 
 
 @lru_cache(CACHED_TEXTS)
@@ -67,8 +68,11 @@ def format_acts(acts: Iterable[Act]) -> str:
 
 
 def fold(name: str) -> str:
-    """The form in which slots and values are compared: case, spacing and Unicode form aside."""
+    """The form in which slots and values are compared: case, spacing, Unicode form and zeros as in 9.50 aside."""
     spaced = " ".join(name.split())
+    if "." in spaced and _is_decimal(spaced):
+        number = spaced.rstrip("0").removesuffix(".")
+        return "0" if number == "-0" else number
     if spaced.isascii():
         return spaced.lower()
     return unicodedata.normalize("NFC", unicodedata.normalize("NFD", spaced).casefold())

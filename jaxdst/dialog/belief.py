@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from jaxdst.dialog.acts import DONTCARE, fold
 from jaxdst.dialog.ontology import Ontology
+from jaxdst.errors import JaxdstError
 
 _SMALLEST_SHARE = 1e-3
 
@@ -41,10 +42,12 @@ class Belief(Struct, frozen=True, gc=False):
 
     def unsaid(self, slot: str) -> float:
         """The probability that the user has not given this slot."""
+        slot = self._spelled(slot)
         return max(0.0, 1.0 - sum(self.slots.get(slot, {}).values()) - self.unheard.get(slot, 0.0))
 
     def ranked(self, slot: str) -> list[tuple[str | None, float]]:
-        """A slot's values from the likeliest down, with None for "not said"."""
+        """A slot's values from the likeliest down, with None for "not said". They total 1 less its `unheard`."""
+        slot = self._spelled(slot)
         return sorted([*self.slots.get(slot, {}).items(), (None, self.unsaid(slot))], key=lambda entry: -entry[1])
 
     def top(self, slot: str) -> tuple[str | None, float]:
@@ -79,6 +82,17 @@ class Belief(Struct, frozen=True, gc=False):
                 if slots and all(self._allows(slot, value) for slot, value in slots.items())
             ]
         return turn
+
+    def _spelled(self, slot: str) -> str:
+        """A slot as this belief spells it. Unless an ontology rules it out, an unknown one may not have come up yet."""
+        if slot in self.slots:
+            return slot
+        if not isinstance(slot, str):
+            raise JaxdstError(f"{slot!r} is not a slot name")
+        folded = fold(slot)
+        if self.ontology and not self.ontology.allows_slot(folded):
+            raise JaxdstError(f"{slot!r} is not one of the tracker's slots: {', '.join(self.ontology.informable)}")
+        return next((name for name in (*self.slots, *self.unheard) if fold(name) == folded), slot)
 
     def _listed(self, slot: str) -> dict[str, float]:
         """The format reads all unlisted mass as "not said", so unheard mass has to be written on values."""

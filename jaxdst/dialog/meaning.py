@@ -21,6 +21,7 @@ class Utterance(NamedTuple):
 
     Attributes:
         types: Its act types, in order. The subtype of `canthelp.no_connection` and the like is kept.
+            A `deny()` that names nothing is a plain no, and so is `negate`.
         pairs: (act type, slot, value) for each pair with a value.
         requests: The slots that it asks for.
         spellings: How it wrote each name that folding changed.
@@ -71,7 +72,8 @@ def read_utterance(text: str) -> Utterance:
             if act_type in ("request", "select", "expl-conf"):
                 context_slot = slot
     context = Context(context_slot, confirmed[0] if len(confirmed) == 1 else None)
-    return Utterance(tuple([act.type for act in acts]), tuple(pairs), tuple(requests), spellings, context)
+    types = tuple(["negate" if act == ("deny", ()) else act.type for act in acts])
+    return Utterance(types, tuple(pairs), tuple(requests), spellings, context)
 
 
 @lru_cache(CACHED_TEXTS)

@@ -13,7 +13,7 @@ METHODS = ("none", "byconstraints", "byname", "finished", "byalternatives")
 
 
 class _Document(msgspec.Struct):
-    informable: dict[str, list[str | int | float | bool]]
+    informable: dict[str, Any]
     requestable: list[str] = []
     method: list[str] = []
 
@@ -43,11 +43,13 @@ class Ontology:
     @classmethod
     def from_dict(cls, document: Mapping[str, Any]) -> Self:
         """Reads DSTC2's form (`informable`, `requestable`, `method`), or a bare map from slots to values."""
+        if "informable" not in document:
+            _check_bare(document)
         try:
             parsed = msgspec.convert(document if "informable" in document else {"informable": document}, _Document)
         except msgspec.ValidationError as error:
             raise JaxdstError(f"not an ontology: {error}") from error
-        informable = {slot: [value_text(value) for value in values] for slot, values in parsed.informable.items()}
+        informable = {slot: _values(slot, values) for slot, values in parsed.informable.items()}
         return cls(informable, parsed.requestable, parsed.method)
 
     def to_dict(self) -> dict[str, Any]:
@@ -55,9 +57,13 @@ class Ontology:
         return {"informable": informable, "requestable": list(self.requestable), "method": list(self.methods)}
 
     def allows(self, slot: str, value: str) -> bool:
-        """Whether a track file may hold this value of a slot of the ontology. Both are folded."""
-        values = self.values[slot]
-        return value in values or value == DONTCARE or not values
+        """Whether a track file may hold this value of this slot. Both are folded."""
+        values = self.values.get(slot)
+        return values is not None and (value in values or value == DONTCARE or not values)
+
+    def allows_slot(self, slot: str) -> bool:
+        """Whether a goal may have this folded slot."""
+        return self.allows(slot, DONTCARE)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Ontology) and self.to_dict() == other.to_dict()
@@ -74,6 +80,22 @@ def value_text(value: str | float) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _values(slot: str, written: object) -> list[str]:
+    try:
+        return [value_text(value) for value in msgspec.convert(written, list[str | int | float | bool])]
+    except msgspec.ValidationError as error:
+        cause = f"the values of {slot!r:.60} must be a list of texts or numbers, not {written!r:.60}"
+        raise JaxdstError(f"not an ontology: {cause}") from error
+
+
+def _check_bare(document: Mapping[str, Any]) -> None:
+    """`method` is a fair name for a slot, such as a way to pay, so it is told apart by its values."""
+    for key, values in document.items():
+        lists_methods = isinstance(values, list | tuple) and any(value in METHODS[1:] for value in values)
+        if key == "requestable" or (key in ("method", "methods") and lists_methods):
+            raise JaxdstError(f'the ontology has "{key}" among its slots; put the slots under "informable"')
 
 
 def _spellings(names: Iterable[str], kind: str) -> dict[str, str]:

@@ -11,7 +11,7 @@ from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike, atomic_write
 from jaxdst.reports import html_tables, plots
 from jaxdst.reports.html_dialogs import worst_dialogs
-from jaxdst.reports.tables import DEFAULT_FALSE_ACCEPTS, size_line
+from jaxdst.reports.tables import DEFAULT_FALSE_ACCEPTS, size_line, warning_lines
 from jaxdst.reports.text import escaped
 from jaxdst.scoring.score import score
 from jaxdst.scoring.scores import RESAMPLES
@@ -45,6 +45,8 @@ def _page(corpus: Corpus, trackfiles: Mapping[str, PathLike]) -> Iterator[str]:
     yield f"<title>{title}</title><style>\n{style}</style></head>"
     yield f"<body><h1>{title}</h1>"
     yield f"<p>{size_line(first)}. Figures are at schedule 2: a slot counts only where it has come up.</p>"
+    for line in dict.fromkeys(line for scores in trackers.values() for line in warning_lines(scores)):
+        yield f"<p><strong>{escaped(line)}</strong></p>"
     yield _heading(
         "Featured figures",
         f"Each has its 95% interval, from {RESAMPLES:,} resamplings of whole dialogs; arrows point to the better side. "

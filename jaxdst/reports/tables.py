@@ -23,8 +23,10 @@ def featured_table(scores: Scores, false_accepts: float = DEFAULT_FALSE_ACCEPTS)
             "",
             *lines,
             "",
+            _schedule_line(scores),
             f"Expected calibration error of the top joint goal: {figure(scores.get('joint', 'ece'), '.4f')}",
             _threshold_line(scores, false_accepts),
+            *map(printable, warning_lines(scores)),
         ]
     )
 
@@ -32,6 +34,27 @@ def featured_table(scores: Scores, false_accepts: float = DEFAULT_FALSE_ACCEPTS)
 def size_line(scores: Scores) -> str:
     counts = {"dialog": len(scores.dialog_ids), "turn": scores.turns}
     return ", ".join(f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items())
+
+
+def warning_lines(scores: Scores) -> list[str]:
+    """What makes the figures doubtful. The lines hold users' text as it is."""
+    lines = [f"Warning: {scores.stray_labels}"] if scores.stray_labels else []
+    if scores.other_dataset is not None:
+        lines.append(other_dataset_line(scores.other_dataset, scores.dataset))
+    return lines
+
+
+def other_dataset_line(tracked: str, dataset: str) -> str:
+    return (
+        f"Warning: the track file was written for {tracked!r:.100}, not {dataset!r:.100}; "
+        "its ids are only positions, so it may be for other dialogs."
+    )
+
+
+def _schedule_line(scores: Scores) -> str:
+    counted, labelled = (scores.count("joint", schedule) for schedule in (2, 1))
+    share = f"{counted:,} of {labelled:,} labelled turns"
+    return f"Schedule 2 counts {share} for the joint goal: those where a slot has come up."
 
 
 def _threshold_line(scores: Scores, false_accepts: float) -> str:

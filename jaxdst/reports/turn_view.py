@@ -33,8 +33,8 @@ def hypotheses(turn: Turn, most: int) -> tuple[list[tuple[str, float]], int]:
 
 def goal_bars(belief: Belief, label: Label | None) -> dict[str, list[Bar]]:
     """The likeliest entries of each slot that the tracker or the label has something for."""
-    if not any(belief.slots.values()) and belief.partitions:
-        belief = Belief(_marginals(belief), unheard=belief.unheard)
+    # Without its ontology, a belief can be asked about any slot that a label names.
+    belief = Belief(belief.slots if any(belief.slots.values()) else _marginals(belief), unheard=belief.unheard)
     truth = {fold(slot): values for slot, values in label.goal.items()} if label else {}
     # Verdicts, as in DSTC1, are about values as written.
     compared = str if label and label.judged is not None else fold

@@ -1,10 +1,13 @@
 """Scoring a tracker's output against a corpus's labels."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from jaxdst.corpora.corpus import Corpus
 from jaxdst.dialog.belief import Belief
+from jaxdst.dialog.strays import StrayCounter
+from jaxdst.dialog.turns import Dialog
 from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike
 from jaxdst.scoring.dstc1 import Dstc1Scores, Verdicts
@@ -17,22 +20,44 @@ DEFAULT_ROCBINS = 10_000
 MAX_ROCBINS = 1_000_000
 
 
-def score(corpus: Corpus, tracked: PathLike | Iterable[Sequence[Belief]], rocbins: int = DEFAULT_ROCBINS) -> Scores:
-    """Scores a track file, or each dialog's beliefs in the corpus's order, as the corpus's own challenge does.
+def score(
+    corpus: Corpus,
+    tracked: PathLike | Iterable[Sequence[Belief]] | Mapping[str, Sequence[Belief]],
+    rocbins: int = DEFAULT_ROCBINS,
+) -> Scores:
+    """Scores a track file, or each dialog's beliefs by id or in order, as the corpus's own challenge does.
 
     Args:
         rocbins: How many thresholds DSTC1's ROC figures try.
     """
     if not 2 <= rocbins <= MAX_ROCBINS:
         raise JaxdstError(f"rocbins must be from 2 to {MAX_ROCBINS:,}, not {rocbins:,}")
+    corpus.require_ontology()
     if isinstance(tracked, str | os.PathLike):
         trackfile = TrackFile(tracked, corpus)
-        paired, source, wall_time = trackfile.paired(), trackfile.path, trackfile.wall_time
-    else:
-        paired, source, wall_time = paired_in_memory(corpus, tracked), IN_MEMORY, None
+        scores = _score(corpus, trackfile.paired(), trackfile.path, trackfile.wall_time, rocbins)
+        scores.other_dataset = trackfile.other_dataset
+        return scores
+    return _score(corpus, paired_in_memory(corpus, tracked), IN_MEMORY, None, rocbins)
+
+
+def _score(
+    corpus: Corpus, paired: Iterable[tuple[Dialog, list[Any]]], source: str, wall_time: float | None, rocbins: int
+) -> Scores:
+    strays = StrayCounter(corpus.ontology)
+
+    def counted() -> Iterator[tuple[Dialog, list[Any]]]:
+        for dialog, turns in paired:
+            strays.add(dialog)
+            yield dialog, turns
+
+    scores: Scores
     if corpus.kind == "dstc1":
-        return Dstc1Scores(corpus.name, Verdicts(paired, source), wall_time, rocbins)
-    table = Table(corpus, paired, source)
-    if table.turns and all(truth.goal is None for truth in table.truth["a"].distinct):
-        raise JaxdstError(f"{corpus.name}: no turn has a label to score against")
-    return Dstc2Scores(corpus.name, table, wall_time)
+        scores = Dstc1Scores(corpus.name, Verdicts(counted(), source), wall_time, rocbins)
+    else:
+        table = Table(corpus, counted(), source)
+        if table.turns and all(truth.goal is None for truth in table.truth["a"].distinct):
+            raise JaxdstError(f"{corpus.name}: no turn has a label to score against")
+        scores = Dstc2Scores(corpus.name, table, wall_time)
+    scores.stray_labels = strays.found
+    return scores

@@ -10,6 +10,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
+from jaxdst.dialog.strays import StrayLabels
 from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike, atomic_write
 from jaxdst.scoring import confidence
@@ -58,12 +59,16 @@ class Scores(ABC):
         wall_time: The seconds that the track file says tracking took, or NaN.
         slots: Each goal slot's component.
         headline: The component behind each group of featured figures.
+        stray_labels: The labels that the corpus's ontology lacks, or None if there are none.
+        other_dataset: The dataset that the track file names, if that is another and the ids are mere positions.
     """
 
     stats: ClassVar[Sequence[str]]
     _aliases: ClassVar[Mapping[str, str]]
     slots: Mapping[str, str]
     headline: Mapping[str, str]
+    stray_labels: StrayLabels | None = None
+    other_dataset: str | None = None
 
     def __init__(self, dataset: str, dialog_ids: list[str], lengths: list[int], wall_time: float | None) -> None:
         self.dataset, self.dialog_ids = dataset, dialog_ids

@@ -4,7 +4,7 @@ import gzip
 import re
 import time
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
@@ -50,16 +50,22 @@ class _Session(msgspec.Struct, rename="kebab", gc=False):
 
 class _Document(msgspec.Struct, rename="kebab"):
     sessions: list[_Session]
+    dataset: Any = None
     wall_time: Annotated[float, msgspec.Meta(ge=0)] | None = None
 
 
-def write_trackfile(path: PathLike, corpus: Corpus, tracked: Iterable[tuple[str, Sequence[Belief]]]) -> None:
+def write_trackfile(
+    path: PathLike, corpus: Corpus, tracked: Iterable[tuple[str, Sequence[Belief]]] | Mapping[str, Sequence[Belief]]
+) -> None:
     """Writes each (dialog id, beliefs) as it comes. The file's `wall-time` is how long that takes."""
-    with atomic_write(path) as raw, gzip.GzipFile("", "wb", 6, raw, 0) if _zipped(path) else nullcontext(raw) as file:
+    with (
+        atomic_write(path, can_gzip=True) as raw,
+        gzip.GzipFile("", "wb", 6, raw, 0) if _zipped(path) else nullcontext(raw) as file,
+    ):
         start = time.perf_counter()
         file.write(b'{"dataset":%b,"sessions":[' % _encoder.encode(corpus.name))
         separator = b"\n"
-        for dialog_id, beliefs in tracked:
+        for dialog_id, beliefs in tracked.items() if isinstance(tracked, Mapping) else tracked:
             turns = _encode_turns(corpus, dialog_id, beliefs)
             file.write(b'%b{"session-id":%b,"turns":%b}' % (separator, _encoder.encode(dialog_id), turns))
             separator = b",\n"
@@ -67,7 +73,11 @@ def write_trackfile(path: PathLike, corpus: Corpus, tracked: Iterable[tuple[str,
 
 
 class TrackFile:
-    """A track file for `corpus`. Each dialog's turns are decoded when they are asked for."""
+    """A track file for `corpus`. Each dialog's turns are decoded when they are asked for.
+
+    Attributes:
+        other_dataset: The dataset that the file names, if that is not `corpus` and its ids, being positions, fit any.
+    """
 
     def __init__(self, path: PathLike, corpus: Corpus) -> None:
         self.path, self._corpus = str(path), corpus
@@ -78,6 +88,8 @@ class TrackFile:
             if (dialog_id := str(session.session_id)) in self._sessions:
                 raise located(self.path, dialog_id, JaxdstError("it is in the track file twice"))
             self._sessions[dialog_id] = session.turns
+        differs = isinstance(document.dataset, str) and document.dataset != corpus.name
+        self.other_dataset: str | None = document.dataset if differs and _are_positions(self._sessions) else None
 
     def beliefs(self, dialog: Dialog) -> list[Belief]:
         """What the file holds for one dialog. It cannot tell unheard mass from the rest."""
@@ -101,15 +113,23 @@ class TrackFile:
         return _decode_turns(self._sessions[dialog.id], self._corpus, dialog, self.path)
 
 
-def paired_in_memory(corpus: Corpus, tracked: Iterable[Sequence[Belief]]) -> Iterator[tuple[Dialog, list[Any]]]:
+def paired_in_memory(
+    corpus: Corpus, tracked: Iterable[Sequence[Belief]] | Mapping[str, Sequence[Belief]]
+) -> Iterator[tuple[Dialog, list[Any]]]:
     """As `TrackFile.paired`, and through the same bytes, so that both score alike to the last bit."""
-    remaining = iter(tracked)
+    by_id = {str(key): beliefs for key, beliefs in tracked.items()} if isinstance(tracked, Mapping) else {}
+    remaining = iter(() if isinstance(tracked, Mapping) else tracked)
     for dialog in _labelled(corpus):
-        if (beliefs := next(remaining, None)) is None:
-            raise JaxdstError(f"the beliefs end before dialog {dialog.id} of {corpus.name}")
+        if (beliefs := by_id.pop(dialog.id, next(remaining, None))) is None:
+            cause = "lack" if isinstance(tracked, Mapping) else "end before"
+            raise JaxdstError(f"the beliefs {cause} dialog {dialog.id} of {corpus.name}")
         yield dialog, _decode_turns(_encode_turns(corpus, dialog.id, beliefs), corpus, dialog, IN_MEMORY)
-    if next(remaining, None) is not None:
+    if by_id or next(remaining, None) is not None:
         raise JaxdstError(f"there are beliefs for more dialogs than {corpus.name} has")
+
+
+def _are_positions(ids: Collection[str]) -> bool:
+    return any(all(str(number) in ids for number in range(first, first + len(ids))) for first in (0, 1))
 
 
 def _labelled(corpus: Corpus) -> Iterator[Dialog]:

@@ -8,9 +8,10 @@ from jaxdst.dialog.acts import format_acts
 from jaxdst.dialog.meaning import Context, interpret, read_utterance
 from jaxdst.dialog.ontology import Ontology
 from jaxdst.dialog.turns import Dialog, Label, Turn
+from jaxdst.limits import check_range
 from jaxdst.simulation.domain import Domain
 from jaxdst.simulation.recogniser import Recogniser
-from jaxdst.simulation.settings import Noise, Style, check_range
+from jaxdst.simulation.settings import Noise, Style
 from jaxdst.simulation.system import System
 from jaxdst.simulation.user import BYE, User
 from jaxdst.simulation.words import asr_list

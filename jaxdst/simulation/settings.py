@@ -5,8 +5,7 @@ from typing import Self
 
 from msgspec import Struct
 
-from jaxdst.errors import JaxdstError
-from jaxdst.limits import MAX_HYPOTHESES, MAX_SLOTS, MAX_TURNS
+from jaxdst.limits import MAX_HYPOTHESES, MAX_SLOTS, MAX_TURNS, check_range
 
 
 class Noise(Struct, frozen=True, kw_only=True):
@@ -102,10 +101,3 @@ class Style(Struct, frozen=True, kw_only=True):
             slots=rng.randint(2, 6),
             max_turns=60 if long else 30,
         )
-
-
-def check_range(name: str, value: float, low: float, high: float) -> None:
-    """Whole-number bounds call for a whole number."""
-    whole = isinstance(low, int)
-    if not isinstance(value, int if whole else int | float) or not low <= value <= high:
-        raise JaxdstError(f"{name} must be a {'whole ' * whole}number from {low:,} to {high:,}, not {value!r:.40}")

@@ -6,7 +6,10 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
+import pytest
+
 import jaxdst
+from jaxdst.commands.train import warning_of_strays
 from tests.corpora.samples import act, dstc1_files, dstc2_files, logged, packed, unpacked
 
 
@@ -96,3 +99,69 @@ def test_focus_gets_its_published_figures_from_the_archive_and_from_a_plain_file
         table = succeeds("score", *data, "--trackfile=focus.json")
         assert "0.6120959" in table
         assert "0.6318690" in table
+        assert "Warning" not in table
+
+
+def write(name, *lines):
+    Path(name).write_text("".join(f"{json.dumps(line)}\n" for line in lines))
+
+
+@pytest.fixture
+def score(succeeds):
+    """Tracks a new plain file with focus, and gives the command line that scores it."""
+
+    def score(name, *lines):
+        write(name, *lines)
+        succeeds("track", f"--dataset={name}", "--tracker=focus", "--trackfile=t.json")
+        return "score", f"--dataset={name}", "--trackfile=t.json"
+
+    return score
+
+
+SIZES = {"ontology": {"size": ["small", "large"]}}
+LARGE = {"user": "inform(size=large)", "goal": {"size": "large"}}
+
+
+def test_score_says_what_schedule_2_counted_and_needs_a_case(score, succeeds, refusal):
+    silent = {"user": [], "goal": {}}
+    table = succeeds(*score("a.jsonl", {"turns": [silent, {"user": []}, LARGE]}))
+    assert "Schedule 2 counts 1 of 2 labelled turns" in table
+    assert "schedule 2 counts none" in refusal(*score("b.jsonl", SIZES, {"turns": [silent]}), "--scorefile=s.csv")
+    assert "c has no dialogs to score" in refusal(*score("c.jsonl", SIZES))
+    assert "d has no turns to score" in refusal(*score("d.jsonl", {"turns": []}))
+
+
+def test_score_report_and_train_warn_of_stray_labels(score, succeeds, capsys):
+    huge = {"user": "inform(size=huge)", "goal": {"size": "huge"}}
+    line = "2 turns have a label outside the ontology, which cannot be tracked; the first is the value 'huge' of 'size'"
+    arguments = score("a.jsonl", SIZES, {"id": "x", "turns": [LARGE, huge, huge]})
+    assert succeeds(*arguments).endswith(f"Warning: {line} in dialog x, turn 1.\n")
+    succeeds("report", *arguments[1:], "--output=r.html")
+    assert "2 turns have a label outside" in Path("r.html").read_text("utf-8")
+
+    corpus = warning_of_strays(jaxdst.read("a.jsonl"))
+    assert list(corpus) == list(corpus) == list(jaxdst.read("a.jsonl"))
+    assert capsys.readouterr().err == f"Warning: in a, {line} in dialog x, turn 1.\n"
+
+
+def test_show_takes_a_label_whose_slot_the_ontology_lacks(succeeds):
+    write("a.jsonl", SIZES, {"turns": [LARGE | {"goal": {"crust": "thin"}}]})
+    assert "crust = thin" in succeeds("show", "--dataset=a.jsonl", "--tracker=focus")
+
+
+@pytest.mark.parametrize(("named", "warns"), [({}, True), ({"id": 0}, True), ({"id": "x"}, False)])
+def test_a_track_file_of_another_dataset_is_noted_if_ids_are_positions(named, warns, score, succeeds):
+    assert "Warning" not in succeeds(*score("a.jsonl", {"turns": [LARGE], **named}))
+    write("b.jsonl", {"turns": [LARGE], **named})
+    for name in ("score", "show"):
+        assert ("written for 'a', not 'b'" in succeeds(name, "--dataset=b.jsonl", "--trackfile=t.json")) == warns
+
+
+def test_a_challenge_s_dataset_needs_its_ontology_except_to_be_converted(succeeds, refusal, tmp_path):
+    unpacked(tmp_path / "test", dstc2_files("dstc2_test", None))
+    data = "--dataset=dstc2_test", "--dataroot=test"
+    write("ontology.json", {"food": ["thai"]})
+    succeeds("track", *data, "--ontology=ontology.json", "--tracker=focus", "--trackfile=t.json")
+    succeeds("convert", *data, "--output=test.jsonl")
+    for line in ("track --tracker=focus --trackfile=u.json", "score --trackfile=t.json", "train --model=m"):
+        assert "add the archive that holds it with --dataroot, or give --ontology" in refusal(*line.split(), *data)

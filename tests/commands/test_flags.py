@@ -54,6 +54,24 @@ def test_each_default_in_the_help_of_train_can_be_typed_back(tracker, tmp_path):
         ("track DATA --trackfile=.", "it is a folder"),
         ("track --dataset=dstc2_dev --trackfile=t", "jaxdst download dstc2"),
         ("track --dataset=a\x1b[2J.jsonl --trackfile=t", r"a\x1b[2J.jsonl"),
+        ("track DATA DATA --trackfile=t", "--dataset is given twice; it takes one value"),
+        ("track DATA --trackfile=t --tracker focus --tracker baseline", "--tracker is given twice"),
+        ("train DATA DATA --model=m", "put commas between its values, as in --dataset=a,b"),
+        ("train DATA --dev_dataset=a --dev_dataset=b --model=m", "as in --dev_dataset=a,b"),
+        ("simulate --output=s --varied --novaried", "--varied is given twice"),
+        ("track DATA --trackfile --max_slots=3", "Missing value for flag --trackfile"),
+        ("track DATA --trackfile=newdir/", "it is a folder's name"),
+        ("track DATA --trackfile=-", "give /dev/stdout"),
+        ("track DATA --trackfile=t.zip", "leave out .zip"),
+        ("simulate --output=s.jsonl.gz", "leave out .gz"),
+        ("convert DATA --output=s.GZ", "leave out .gz"),
+        ("score DATA --trackfile=t --scorefile=s.csv.gz", "leave out .gz"),
+        ("track --dataset=a.jsonl,b.jsonl --trackfile=t", "only `train` takes several"),
+        ("track --dataset=dstc2_traindev.tar.gz --trackfile=t", "an archive is a dataroot"),
+        ("track --dataset=config/dstc2_dev.flist --trackfile=t", "the dataset is dstc2_dev,"),
+        ("track --dataset=mine.jsonl.gz --trackfile=t", "unpack it first"),
+        ("track --dataset=train3.half1 --trackfile=t", "DSTC1 is not among the downloads"),
+        ("track --dataset=dstc3_test --trackfile=t", "jaxdst download dstc3"),
         ("score DATA --trackfile=absent", "absent: cannot be read"),
         ("show DATA --tracker=focus --dialog=x", "pizza has no dialog x"),
         ("show DATA --tracker=focus --trackfile=t", "only one of"),
@@ -109,6 +127,30 @@ def test_later_flags_override_a_flagfile_however_it_was_saved(first_line, succee
     assert [json.loads(line)["id"] for line in dialogs] == ["sim-7-0", "sim-7-1", "sim-7-2"]
 
 
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("--output=a.jsonl  # where", "a.jsonl"),
+        ("--output=a#1.jsonl", "a#1.jsonl"),
+        ('--output="a #1.jsonl" # "where"', "a #1.jsonl"),
+        ("--output='a b.jsonl'", "a b.jsonl"),
+        ("--output=ann's.jsonl", "ann's.jsonl"),
+    ],
+)
+def test_a_flagfile_s_comments_and_quotes_are_no_part_of_a_value(line, name, succeeds, tmp_path):
+    Path("my.flags").write_text(f"--dialogs=1 # one\n--varied # too\n{line}\n")
+    succeeds("simulate", "--flagfile=my.flags")
+    assert {path.name for path in tmp_path.iterdir()} == {"my.flags", name}
+
+
+@pytest.mark.parametrize("name", ["focus", "baseline", "bundled"])
+def test_a_real_file_comes_before_a_built_in_model(name, refusal, succeeds, pizza):
+    Path(name).write_text("not a model")
+    assert f"{name}: not a jaxdst model" in refusal("track", f"--dataset={pizza}", f"--model={name}", "--trackfile=t")
+    assert "not a jaxdst model" in refusal("train", f"--dataset={pizza}", f"--init_model={name}", "--model=m")
+    succeeds("track", f"--dataset={pizza}", "--tracker=focus", "--trackfile=t.json.gz")
+
+
 def test_a_flagfile_that_is_not_text_is_named(refusal):
     Path("my.flags").write_bytes("--seed=1".encode("utf-16"))
     assert "a flagfile is not UTF-8 text" in refusal("simulate", "--flagfile=my.flags")
@@ -125,7 +167,7 @@ def test_a_tilde_is_the_home_folder(succeeds, monkeypatch, tmp_path):
 )
 def test_each_launch_flagfile_holds_valid_settings(flagfile, tmp_path, monkeypatch):
     monkeypatch.chdir(flagfile.parents[1])
-    options = vars(parse(train.FLAGS, [f"--flagfile={flagfile}", f"--model={tmp_path / 'm'}"]))
+    options = vars(parse(train.FLAGS, [f"--flagfile={flagfile}", "--dataset=a", f"--model={tmp_path / 'm'}"]))
     fields = {name for kind in SETTINGS_BY_TRACKER.values() for name in kind.__struct_fields__}
     settings = make_settings(**{name: options[name] for name in fields if options.get(name) is not None})
     assert settings.tracker in flagfile.stem.split("_") or flagfile.stem == "bundled"

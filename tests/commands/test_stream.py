@@ -63,6 +63,11 @@ def test_the_application_has_the_last_word_within_a_line(stream):
         ({"id": "a", "usr": "inform(size=small)", "system": ""}, 'no "user"'),
         ({"id": "a", "usr": "inform(size=small)", "end": True}, 'no "user"'),
         ({"id": "a", "user": [["inform(size=small)", -2.5]]}, "log scores"),
+        ({"id": "a", "user": [], "sett": {"size": "small"}}, 'no "set"'),
+        ({"id": "a", "clera": "size", "end": True}, 'no "clear"'),
+        ({"id": "a", "set": {"size": "small"}, "ende": True}, 'no "end"'),
+        ({"id": "a", "user": [], "End": True}, 'no "end"'),
+        ({"id": "a", "nbest": [["affirm()", 1]], "asr": "yes"}, 'no "user"'),
         ({"id": "a", "user": "inform(size="}, "cannot read the acts"),
         ({"id": "a", "user": "inform(size=small)", "set": {"colour": "red"}, "end": True}, "not one of the tracker's"),
     ],
@@ -87,3 +92,8 @@ def test_a_conversation_past_the_bound_is_refused_and_none_is_dropped(stream):
 def test_a_byte_order_mark_crlf_and_blank_lines_change_nothing(stream):
     line = json.dumps(LARGE).encode()
     assert stream(b"\xef\xbb\xbf" + line + b"\r", b"\r", b"", line) == stream(line, line)
+
+
+def test_a_score_may_be_in_quotes(stream):
+    [answer] = stream({"id": "a", "user": [["inform(size=large)", "0.7"]]})
+    assert answer["slots"] == {"size": {"large": 0.7}}

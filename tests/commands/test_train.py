@@ -77,7 +77,7 @@ def test_an_interrupted_run_resumes_to_the_same_model(whole, flags, pizza, tmp_p
 
     fewer = tmp_path / "fewer.jsonl"
     fewer.write_bytes(b"\n".join(pizza.read_bytes().splitlines()[:-5]))
-    changed = start([*flags, f"--dataset={fewer}", "--learning_rate=0.0123"], tmp_path)
+    changed = start([f"--dataset={fewer}", *flags[1:], "--learning_rate=0.0123"], tmp_path)
     assert re.fullmatch(r".* other learning_rate, training data.*\n", changed.communicate()[1])
     assert (changed.returncode, model.read_text()) == (1, "the old model")
 
@@ -99,7 +99,8 @@ def test_two_hosts_agree_with_one(whole, flags, tmp_path, shell):
         port = free.getsockname()[1]
     environment = devices(1) | {"SSH": "./ssh", "PORT": str(port), "no_proxy": "127.0.0.1"}
     script = Path(__file__).parents[2] / "launch" / "run_hosts.sh"
-    out = shell(script, "127.0.0.1,127.0.0.1", *flags, "--model=my model", cwd=tmp_path, env=environment, timeout=300)
+    flags = [flag.replace("tiny.model", "my model") for flag in flags]
+    out = shell(script, "127.0.0.1,127.0.0.1", *flags, cwd=tmp_path, env=environment, timeout=300)
     assert out.count("Wrote my model") == 1
     assert sorted(path.name for path in tmp_path.iterdir()) == ["my model", "ssh"]
     assert_close(TrainedModel.load(tmp_path / "my model"), whole.model)

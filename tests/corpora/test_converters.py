@@ -102,6 +102,30 @@ def test_what_lex_repeats_from_the_turn_before_is_left_out(lex):
     assert from_lex(third, "", INTENTS, previous=second) == Turn("", "inform(top=ham)")
 
 
+def test_lex_does_not_inform_what_the_user_has_just_denied(lex):
+    slots = {"Size": value("Large"), "Top": value("ham")}
+    for response, intents in [
+        (lex(heard("Order", 1.0, "Denied", **slots)), INTENTS),
+        (lex(heard("No", 1.0, **slots)), {"No": "negate|inform"}),
+    ]:
+        turn = from_lex(response, "confirm(crust=large)", intents, {"size": "crust"})
+        assert turn == Turn("expl-conf(crust=large)", "negate()|inform(Top=ham)")
+    other = lex(heard("Order", 1.0, "Denied", size=value("small")))
+    assert from_lex(other, "expl-conf(size=large)", INTENTS).user == (("negate()|inform(size=small)", 1.0),)
+
+
+def test_maps_match_names_in_any_case_and_an_exact_name_first(lex):
+    response = lex(heard("ORDER", 1.0, Size=value("large")))
+    assert from_lex(response, "", INTENTS, {"size": "crust"}) == Turn("", "inform(crust=large)")
+    assert from_lex(response, "", INTENTS | {"ORDER": "bye"}) == Turn("", "bye()")
+    result = parse([("order", 1.0)], {"entity": "Size", "value": "large"})
+    assert from_rasa(result, "", INTENTS, {"SIZE": "crust"}).user == (("inform(crust=large)", 1.0),)
+
+
+def test_a_denial_without_entities_is_a_plain_no():
+    assert from_rasa(parse([("deny", 0.9)]), "", {"deny": "deny"}).user == (("negate()", 0.9),)
+
+
 def parse(ranking, *entities):
     intents = [{"name": name, "confidence": confidence} for name, confidence in ranking]
     return {"text": "a large one", "intent": intents[0], "intent_ranking": intents, "entities": list(entities)}

@@ -209,7 +209,7 @@ def test_an_ontology_file(tmp_path):
     assert read_ontology(path) == Ontology.from_dict(ONTOLOGY)
     for content, cause in [
         ('{"food": ["thai"', "truncated"),
-        ('{"food": "thai"}', "Expected `array`"),
+        ('{"food": "thai"}', "the values of 'food' must be a list"),
         ("[]", "Expected `object`"),
         ('{"food": ' + "[" * 100_000, "nested"),
     ]:
