@@ -11,6 +11,7 @@ from jaxdst.dialog.ontology import METHODS, Ontology
 from jaxdst.dialog.turns import Dialog
 from jaxdst.simulation import simulate
 from jaxdst.simulation.degrade import miscalibrated, one_best
+from jaxdst.training.census import Nameless
 from jaxdst.training.preparation import hold_out
 
 _MADE_UP_SIZES = {"made-up a": 3, "made-up b": 6, "made-up c": 25, "made-up d": 100}
@@ -55,7 +56,7 @@ def made_up(dialogs: int) -> Corpus:
         for dialog in simulate(_MADE_UP, dialogs, varied=True, asr=asr):
             yield replace(dialog, id=f"made-up {dialog.id}")  # A simulated dev set must not seem to overlap.
 
-    return Corpus("the simulated dialogs", "plain", _MADE_UP, source)
+    return Nameless("the simulated dialogs", "plain", _MADE_UP, source)
 
 
 def _has_labelled(corpus: Corpus, count: int) -> bool:

@@ -33,7 +33,7 @@ class Sighting(NamedTuple):
 
 @lru_cache(CACHED_TEXTS)
 def words_of(text: str) -> tuple[str, ...]:
-    return tuple(_find_words(fold(text).replace("_", " ")))
+    return tuple(_find_words(" ".join(map(fold, text.replace("_", " ").split()))))
 
 
 @lru_cache(CACHED_TEXTS)

@@ -27,6 +27,10 @@ _MOST_NAMES = 2000
 _TELLING_SCORES = 5
 
 
+class Nameless(Corpus):
+    """Dialogs of a made-up domain, whose slots and values get no weights."""
+
+
 class Census:
     """Counts over training dialogs. Held-out dialogs count only towards `room` and `right_values`."""
 
@@ -50,7 +54,7 @@ class Census:
             self._add_dialog(dialog, corpus, training)
         if not labelled:
             raise JaxdstError(f"{corpus.name} has no {'labelled turns' if ids else 'dialogs'}")
-        if training:
+        if training and not isinstance(corpus, Nameless):
             self._ontologies.append(corpus.ontology)
         return ids
 
@@ -60,7 +64,7 @@ class Census:
         found: dict[str, Sequence[str]] = {}
         if isinstance(settings, GenerativeSettings):
             found |= self._patterns()
-        elif not (start and isinstance(settings, DnnSettings)):  # The DNN's input layer cannot grow at its end.
+        if not (start and isinstance(settings, DnnSettings)):  # The DNN's input layer cannot grow at its end.
             least = max(_LEAST_COUNT, round(_LEAST_ACT_SHARE * self._labelled_turns))
             found["user_acts"] = _common(self._user_acts, least, _MOST_ACT_TYPES)
             found["system_acts"] = _common(self._system_acts, least, _MOST_ACT_TYPES)
@@ -69,7 +73,7 @@ class Census:
             found["values"] = _common(self._mentions, _LEAST_COUNT) if not isinstance(settings, DnnSettings) else ()
         lists = {name: tuple(dict.fromkeys([*getattr(old, name), *names])) for name, names in found.items()}
         new = msgspec.structs.replace(old, **lists)
-        ontology = self._ontologies[0] if all(other == self._ontologies[0] for other in self._ontologies) else None
+        ontology = self._ontologies[0] if len(set(self._ontologies)) == 1 else None
         new = msgspec.structs.replace(new, ontology=ontology.to_dict() if ontology and new.slots else None)
         if isinstance(settings, GenerativeSettings):
             heard = Counter(key.partition("\t")[0] for key in self._mentions)
@@ -96,10 +100,11 @@ class Census:
         self.right_values = max(
             [self.right_values, *(len(values) for label in labels for values in label.goal.values())]
         )
-        if training:
+        if training and not isinstance(corpus, Nameless):
             self._slots.update(slots)
             self._requests.update(requests)
             self._mentions.update(key for key in mentions if key.partition("\t")[0] in slots)
+        if training:
             self._add_labels(labels)
 
     def _add_turn(self, turn: Turn, slots: set[str], requests: set[str], mentions: set[str], training: bool) -> None:
@@ -113,7 +118,7 @@ class Census:
         if training and isinstance(self.settings, GenerativeSettings):
             users = [OFFLIST] + [shape_of(marks, False) for marks in heard[: self.settings.hypotheses]]
             self._shapes.update([(user, shape_of(prompt, True)) for user in users])
-        elif training:
+        if training:
             self._system_acts.update(prompt.types)
             self._user_acts.update([act_type for marks in heard for act_type in marks.types])
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+from jaxdst.api.training_data import made_up
 from jaxdst.corpora.corpus import Corpus, read
 from jaxdst.dialog.turns import Dialog, Label, Turn
 from jaxdst.errors import JaxdstError
@@ -95,3 +96,16 @@ def test_the_part_held_out_is_fixed_whatever_else_the_corpus_holds():
     assert np.isclose(len(held), 100, atol=25)
     some = dialogs[::-3]
     assert {dialog.id for dialog in hold_out(Corpus.of(some))[1]} == held & {dialog.id for dialog in some}
+
+
+def test_made_up_dialogs_bring_no_names_and_leave_the_ontology():
+    real = Corpus.of(random_dialogs(10, 6), CAFE)
+    vocabulary = prepare(tiny_settings("dynamic"), [real, made_up(10)]).vocabulary
+    assert set(vocabulary.slots) == set(CAFE.slots)
+    assert vocabulary.ontology == CAFE.to_dict()
+
+
+def test_a_dev_dialog_is_recognised_under_another_id():
+    dialogs = random_dialogs(10, 6)
+    with pytest.raises(JaxdstError, match="shares 1 dialogs"):
+        prepare(tiny_settings("dynamic"), [Corpus.of(dialogs, CAFE)], [Corpus.of([replace(dialogs[3], id="1")], CAFE)])
