@@ -1,6 +1,8 @@
 """What each part of the dynamic tracker is worth: one network without it, trained on train and scored on dev."""
 
-from experiment import DSTC2_FLAGS, Experiment, Row, gain
+from experiment import DSTC1_FLAGS, DSTC2_FLAGS, Experiment, Row, gain
+
+from jaxdst.training.preparation import hold_out
 
 SLU, ASR = "dstc2_dynamic", "dstc2_dynamic_asr"
 ABLATIONS = {
@@ -19,8 +21,11 @@ ABLATIONS = {
 }
 
 
+ON_DSTC1 = ("no goal transition", "no recurrent memory", "blind to the system's values")
+
+
 def main() -> None:
-    experiment = Experiment(__doc__, DSTC2_FLAGS[:2], seeds=1, parts=ABLATIONS)
+    experiment = Experiment(__doc__, [*DSTC2_FLAGS[:2], DSTC1_FLAGS[0]], seeds=1, parts=[*ABLATIONS, "dstc1"])
     train, dev = [experiment.options.train], experiment.read(experiment.options.dev)
     table: list[Row] = []
     for name in experiment.wanted(ABLATIONS):
@@ -31,6 +36,26 @@ def main() -> None:
             row[title] = gain(scores, whole, "joint", stat) if flags else scores.get("joint", stat)
         table.append(row | {"requested": scores.get("requested.all", "acc"), "method": scores.get("method", "acc")})
     experiment.publish("dynamic_ablation", table)
+    if experiment.wanted(["dstc1"]):
+        experiment.publish("dynamic_ablation_dstc1", on_dstc1(experiment))
+
+
+def on_dstc1(experiment: Experiment) -> list[Row]:
+    """The parts that DSTC2 has little use for, on the held-out fifth of DSTC1's training set."""
+    dataset = experiment.options.dstc1_train
+    _, dev = hold_out(experiment.read(dataset))
+    whole, *others = (
+        experiment.score(experiment.train("dstc1_dynamic", [dataset], "--hold_out", *flags).model, dev)
+        for flags in ([], *(ABLATIONS[name][1] for name in ON_DSTC1))
+    )
+    parts = {"all slots": "all", "joint": "joint"}
+    return [
+        {"model": "whole"} | {title: whole.get(part, "acc") for title, part in parts.items()},
+        *(
+            {"model": name} | {title: gain(scores, whole, part, "acc") for title, part in parts.items()}
+            for name, scores in zip(ON_DSTC1, others, strict=True)
+        ),
+    ]
 
 
 if __name__ == "__main__":
