@@ -8,6 +8,8 @@ from pathlib import Path
 from experiment import DSTC1_FLAGS, DSTC2_FLAGS, Experiment, Row, with_interval
 
 import jaxdst
+from jaxdst.reports.plots import reliability_plot
+from jaxdst.reports.svg import write_svg
 
 # Each row's flagfile, and the flags that name what it trains on and what it is scored on.
 ROWS = {
@@ -27,11 +29,14 @@ def main() -> None:
     experiment = Experiment(__doc__, [*DSTC2_FLAGS, *DSTC1_FLAGS], seeds=8, parts=ROWS)
     names = vars(experiment.options)
     table: list[Row] = []
+    on_test = {}
     for row in experiment.wanted(ROWS):
         flagfile, datasets, evaluation = ROWS[row]
         run = experiment.train(flagfile, [names[dataset] for dataset in datasets]) if datasets else None
         model, corpus = run.model if run else flagfile, experiment.read(names[evaluation])
         scores = experiment.score(model, corpus)
+        if evaluation == "test":
+            on_test[flagfile] = scores
         parts = {"all slots": "all"} if corpus.kind == "dstc1" else {"requested": "requested.all", "method": "method"}
         table.append(
             {
@@ -47,6 +52,7 @@ def main() -> None:
             }
         )
     experiment.publish("dynamic_results", table)
+    write_svg(experiment.out / "reliability.svg", reliability_plot(on_test))
 
 
 def live_microseconds(model: Path | str, corpus: jaxdst.Corpus) -> int:

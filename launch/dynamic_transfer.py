@@ -38,7 +38,7 @@ def to_dstc1(experiment: Experiment) -> list[Row]:
 
 def to_dstc2(experiment: Experiment) -> list[Row]:
     options = experiment.options
-    start = experiment.train("bundled", [options.dstc1_train], "--simulated=4000", "--epochs=6").model
+    start = experiment.train("bundled", [options.dstc1_train]).model
     models = {"focus": "focus", "trained without DSTC2": start}
     for count in FINE_TUNING_DIALOGS:
         few = experiment.out / f"{options.train}.first{count}.jsonl"
