@@ -163,7 +163,7 @@ def scale(bench: Bench) -> None:
 def long_dialog(bench: Bench, dataset: Path) -> None:
     """The last simulated set through the library, without and with one dialog of 10,000 turns."""
     rows = []
-    for name in ("1,000 dialogs", "and one of 10,000 turns"):
+    for name in ("the set alone", "and one of 10,000 turns"):
         job = bench.job("tracking", model="bundled", dataset=dataset, repeats=1)
         rows.append(
             {

@@ -1,7 +1,6 @@
 """Writes turns into packed rows, for batches and live conversations alike."""
 
 from array import array
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from jaxdst.dialog.acts import DONTCARE
@@ -67,7 +66,6 @@ class Encoder:
         self._slot_ids = ids(vocabulary.slots, UNNAMED + 1)
         self._request_ids = ids(vocabulary.requests, UNNAMED + 1)
         self._value_ids = ids(vocabulary.values)
-        self._system_marks: Callable[[str], Marks] = system_marks
         self._closed = ontology is not None and not isinstance(ontology, OpenOntology)
         self._first_names = Names.starting_with(*((ontology.slots, ontology.requests) if ontology else ({}, {})))
         self._first_row_ids = self._row_ids(self._first_names)
@@ -78,7 +76,7 @@ class Encoder:
 
     def encode(self, turn: Turn, names: Names, out: Row) -> None:
         """Writes `turn` into a row of zeros, and adds what it brings up to `names`."""
-        prompt = self._system_marks(turn.system)
+        prompt = system_marks(turn.system)
         hypotheses = ranked_hypotheses(turn.user, prompt.context)
         mentions = Mentions()
         mentions.taken = [0] * self.room.slots

@@ -2,18 +2,17 @@
 
 from functools import lru_cache
 
-from jaxdst.dialog.acts import CACHED_TEXTS, format_acts, parse_acts
+from jaxdst.dialog.acts import CACHED_TEXTS
 from jaxdst.dialog.ontology import Ontology
 from jaxdst.dialog.turns import Turn
 from jaxdst.encoding.encoder import Encoder, Mentions, Row
 from jaxdst.encoding.layout import CLASSES, EMPTY, Room, ValueFeature
-from jaxdst.encoding.marks import Marks, system_marks
+from jaxdst.encoding.marks import Marks
 from jaxdst.encoding.names import Names
 from jaxdst.encoding.patterns import OFFLIST, Shape, patterns_of, shape_of
 from jaxdst.encoding.vocabulary import Vocabulary, ids
 from jaxdst.settings import GenerativeSettings
 
-_GIVING_CONTEXT = ("request", "select", "expl-conf")
 SETTING = (int(ValueFeature.INFORMED), int(ValueFeature.AFFIRMED))
 
 
@@ -41,7 +40,6 @@ class NBestEncoder(Encoder):
         self._type_ids = ids(vocabulary.types)
         self._pattern_ids = ids(vocabulary.patterns)
         self._slot_pattern_ids = ids(vocabulary.slot_patterns)
-        self._system_marks = lru_cache(CACHED_TEXTS)(self._known_acts)
         self._feature_ids = lru_cache(CACHED_TEXTS)(self._look_up)
 
     def _shapes(self) -> dict[str, tuple[int, ...]]:
@@ -128,13 +126,6 @@ class NBestEncoder(Encoder):
                 column = at["slot_pattern_ids"] + 2 * (names.slots[slot] * (self.settings.hypotheses + 1) + act)
                 out[column], out[column + 1] = slot_ids
         return True
-
-    def _known_acts(self, system: str) -> Marks:
-        """Features are combinations, so one unknown act would put a whole turn on weights that were never trained."""
-        known = (*self.vocabulary.system_acts, *_GIVING_CONTEXT)
-        acts = parse_acts(system)
-        kept = [act for act in acts if act.type in known]
-        return system_marks(system if len(kept) == len(acts) else format_acts(kept))
 
     def _look_up(self, user: Shape, system: Shape) -> tuple[list[int], list[int], list[tuple[str, list[int]]]]:
         patterns = patterns_of(user, system, self.settings.names)

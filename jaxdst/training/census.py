@@ -64,7 +64,7 @@ class Census:
         found: dict[str, Sequence[str]] = {}
         if isinstance(settings, GenerativeSettings):
             found |= self._patterns()
-        if not (start and isinstance(settings, DnnSettings)):  # The DNN's input layer cannot grow at its end.
+        elif not (start and isinstance(settings, DnnSettings)):  # The DNN's input layer cannot grow at its end.
             least = max(_LEAST_COUNT, round(_LEAST_ACT_SHARE * self._labelled_turns))
             found["user_acts"] = _common(self._user_acts, least, _MOST_ACT_TYPES)
             found["system_acts"] = _common(self._system_acts, least, _MOST_ACT_TYPES)
@@ -118,7 +118,7 @@ class Census:
         if training and isinstance(self.settings, GenerativeSettings):
             users = [OFFLIST] + [shape_of(marks, False) for marks in heard[: self.settings.hypotheses]]
             self._shapes.update([(user, shape_of(prompt, True)) for user in users])
-        if training:
+        elif training:
             self._system_acts.update(prompt.types)
             self._user_acts.update([act_type for marks in heard for act_type in marks.types])
 

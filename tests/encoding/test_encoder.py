@@ -163,7 +163,7 @@ def test_a_hypothesis_joins_the_off_list_act_if_its_value_or_its_inputs_have_no_
     turn, _, _ = encode(Turn("", heard), tracker="sc", hypotheses=3, mentions=1)
     assert turn.scores.tolist() == [0.5, 0.125, 0.0, 0.375]
     heard = [("inform(size=a)", 0.5), ("affirm()", 0.25), ("inform(size=b)", 0.125)]
-    turn, _, _ = encode(Turn("select(drink=tea)", heard), tracker="lsc", hypotheses=3, inputs=6)
+    turn, _, _ = encode(Turn("offer(drink=tea)", heard), tracker="lsc", hypotheses=3, inputs=6)
     assert turn.scores.tolist() == [0.5, 0.125, 0.0, 0.375]
     assert turn.input_of[0].tolist() == turn.input_of[1].tolist()
 

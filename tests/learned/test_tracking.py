@@ -222,14 +222,3 @@ def test_an_ensemble_believes_the_mean_of_its_members(tracker):
                 assert dict(belief.ranked(slot)).get(value, 0.0) == pytest.approx(mean, abs=TOLERANCE)
             for slot, p in zip(CAFE.requestable, (first.requested + second.requested) / 2, strict=False):
                 assert belief.requested.get(slot, 0.0) == pytest.approx(p, abs=TOLERANCE)
-
-
-@pytest.mark.parametrize("kind", ["lsc, no names", "sc, ontology"])
-def test_a_system_act_that_training_never_showed_changes_no_generative_belief(kind):
-    dialogs = random_dialogs(4, 8)
-    louder = [
-        replace(d, turns=[replace(t, system=f"morebuses(size=large)|{t.system}".rstrip("|")) for t in d.turns])
-        for d in dialogs
-    ]
-    for plain, loud in zip(tracker_of(kind).track(dialogs), tracker_of(kind).track(louder), strict=True):
-        assert gap(plain, loud) == 0.0

@@ -1,0 +1,13 @@
+"""The benchmarks run. What they measure is not judged here."""
+
+import sys
+from pathlib import Path
+
+RUN = Path(__file__).parent.parent / "benchmarks" / "run.py"
+
+
+def test_the_scale_section_prints_a_row_for_each_size(tmp_path, shell):
+    printed = shell(sys.executable, RUN, "--dataroot=unused", "--sections=scale", "--largest=10", cwd=tmp_path)
+    rows = [line.split(" | ")[:2] for line in printed.splitlines() if line.startswith("| 10 |")]
+    assert rows == [["| 10", "100"], ["| 10", "10,000"]]
+    assert "| and one of 10,000 turns | 10" in printed
