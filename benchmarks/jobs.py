@@ -1,5 +1,6 @@
 """The jobs that go through the library. `python jobs.py NAME JSON` runs one, and prints what it measured as JSON."""
 
+import gc
 import json
 import statistics
 import sys
@@ -45,6 +46,7 @@ def tracking(model: str, dataset: str, root: str | None = None, repeats: int = 5
                 for dialog in dialogs:  # Parsing belongs to reading.
                     for turn in dialog.turns:
                         jaxdst.Turn(turn.system, turn.user)
+            gc.collect()
             times.append(timed(lambda: [use(beliefs) for beliefs in tracker.track(dialogs)]))
         return statistics.median(times)
 

@@ -1,7 +1,8 @@
 """Tracks many dialogs at once, a chunk at a time."""
 
+import gc
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, overload
 
@@ -13,6 +14,7 @@ from jaxdst.dialog.turns import Dialog
 from jaxdst.encoding.batches import EncodedDialogs, encode_dialogs, in_chunks, least_room, make_encoder, pack
 from jaxdst.encoding.encoder import Encoder, NoRoomError
 from jaxdst.encoding.layout import Room
+from jaxdst.learned.compiler import compile_program
 from jaxdst.learned.decoder import Decoder
 from jaxdst.learned.model_file import TrainedModel
 from jaxdst.rules.requests import RequestState, update_requests
@@ -21,8 +23,8 @@ if TYPE_CHECKING:
     from jaxtyping import Float
 
 BATCH_ROWS = 32
-CHUNK_TURNS = 3800
-"""Nearly fills four batches."""
+CHUNK_TURNS = 2240
+"""Counting one more for each dialog, this nearly fills two batches."""
 
 
 class LazyBeliefs(Sequence[Belief]):
@@ -56,7 +58,7 @@ class LazyBeliefs(Sequence[Belief]):
 
 
 class BatchRunner:
-    """Encodes the next chunk while a thread runs the model on the last. Uses no more rows than the dialogs need."""
+    """Encodes the next chunk while JAX runs the model on the last. Uses no more rows than the dialogs need."""
 
     def __init__(self, trained: TrainedModel, ontology: Ontology | None, most: Room) -> None:
         self._trained, self._ontology, self._most = trained, ontology, most
@@ -64,14 +66,17 @@ class BatchRunner:
         self._encoder = make_encoder(trained.settings, trained.vocabulary, ontology, least_room(ontology))
 
     def track(self, dialogs: Iterable[Dialog]) -> Iterator[Sequence[Belief]]:
-        running: list[Future[list[LazyBeliefs]]] = []
-        with ThreadPoolExecutor(1) as worker:
-            for chunk in in_chunks(iter(dialogs), CHUNK_TURNS):
-                running.append(worker.submit(self._run, chunk, *self._encode(chunk)))
-                if len(running) > 3:
-                    yield from running.pop(0).result()
-            for future in running:
-                yield from future.result()
+        collect: Callable[[], list[LazyBeliefs]] = list
+        for chunk in in_chunks(iter(dialogs), CHUNK_TURNS):
+            with _collector_paused():
+                collect_earlier, collect = collect, self._launch(chunk)
+            yield from collect_earlier()
+        yield from collect()
+
+    def _launch(self, chunk: list[Dialog]) -> Callable[[], list[LazyBeliefs]]:
+        encoder, encoded = self._encode(chunk)
+        running = [(batch, self._call(encoder, encoded.turns[batch])) for batch in pack(encoded.lengths, BATCH_ROWS)]
+        return partial(self._collect, chunk, encoder, encoded, running)
 
     def _encode(self, chunk: list[Dialog]) -> tuple[Encoder, EncodedDialogs]:
         while True:
@@ -83,12 +88,12 @@ class BatchRunner:
                     raise
                 self._encoder = make_encoder(encoder.settings, encoder.vocabulary, self._ontology, error.needed)
 
-    def _run(self, chunk: list[Dialog], encoder: Encoder, encoded: EncodedDialogs) -> list[LazyBeliefs]:
+    def _collect(
+        self, chunk: list[Dialog], encoder: Encoder, encoded: EncodedDialogs, running: list[tuple[np.ndarray, Any]]
+    ) -> list[LazyBeliefs]:
         decoder = Decoder(encoder)
         reports = np.empty((len(encoded.turns), decoder.layout.width), np.float32)
-        batches = list(pack(encoded.lengths, BATCH_ROWS))
-        outputs = [self._call(encoder, encoded.turns[batch]) for batch in batches]
-        for batch, output in zip(batches, outputs, strict=True):
+        for batch, output in running:
             reports[batch] = output
         used_slots = np.count_nonzero(encoder.layout.unpack(encoded.turns).slot_ids, axis=-1).tolist()
         names, ontology, most = encoded.names, self._ontology, self._most
@@ -111,8 +116,17 @@ class BatchRunner:
     def _call(self, encoder: Encoder, turns: 'Float[np.ndarray, "rows turns width"]') -> Any:
         key = (encoder.room, turns.shape)
         if key not in self._programs:
-            # JAX takes as long to import as a corpus to read, so the worker imports it while reading goes on.
-            from jaxdst.learned.compiler import compile_program
-
             self._programs[key] = compile_program(self._trained, encoder, "batch", self._trained.params, turns)
         return self._programs[key](self._trained.params, turns)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Encoding makes many small objects and no cycles. Searching JAX's heap for some would take a third of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()

@@ -16,6 +16,7 @@ from jaxdst.encoding.names import Names
 from jaxdst.encoding.vocabulary import OpenOntology
 from jaxdst.errors import JaxdstError
 from jaxdst.learned.batch import BatchRunner
+from jaxdst.learned.compiler import compile_program
 from jaxdst.learned.decoder import Decoder
 from jaxdst.learned.model_file import TrainedModel
 from jaxdst.rules.requests import RequestState, update_requests
@@ -71,8 +72,6 @@ class LearnedTracker(Tracker[LearnedState]):
     @cached_property
     def _live(self) -> _Live:
         """Compiled on first use, so that batch tracking does not wait for it."""
-        from jaxdst.learned.compiler import compile_program
-
         arrays = np.asarray(compile_program(self.model, self._encoder, "first_state")()).tobytes()
         example = np.frombuffer(self._blank_turn + arrays, np.float32)
         step = compile_program(self.model, self._encoder, "step", example)

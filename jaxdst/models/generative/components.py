@@ -83,8 +83,10 @@ class PeepholeLstm(nn.Module):
         units, features = self.settings.units, CLASSES * len(self.vocabulary.patterns)
         compressing = self.param("compressing", nn.initializers.normal(self.settings.init_scale), (features, units))
         peep_input, peep_forget, peep_output = self.param("peepholes", nn.initializers.zeros, (3, units))
-        from_input = nn.Dense(4 * units, name="from_input")(look_up(compressing, input_ids, CLASSES))
-        from_output = nn.Dense(4 * units, use_bias=False, name="from_output")(memory.output)
+        from_input = nn.Dense(4 * units, dot_general=_in_halves, name="from_input")(
+            look_up(compressing, input_ids, CLASSES)
+        )
+        from_output = nn.Dense(4 * units, use_bias=False, dot_general=_in_halves, name="from_output")(memory.output)
         gate = [
             now + before
             for now, before in zip(jnp.split(from_input, 4, -1), jnp.split(from_output, 4, -1), strict=True)
@@ -128,6 +130,13 @@ def of_class(
     """The weight of each partition's class, by selection: a gather's gradient is far slower."""
     neither, user_only, system_only, both = (weights[..., index, None] for index in range(CLASSES))
     return jnp.where(system, jnp.where(user, both, system_only), jnp.where(user, user_only, neither))
+
+
+def _in_halves(
+    inputs: Float[Array, "... units"], kernel: Float[Array, "units gates"], *_: object, **__: object
+) -> Float[Array, "... gates"]:
+    """A matrix product. A live turn's single kernel has fast code for up to 128 columns, and slow code for more."""
+    return jnp.concatenate([inputs @ half for half in jnp.split(kernel, 2, -1)], -1)
 
 
 def _sigmoid(x: Array) -> Array:
