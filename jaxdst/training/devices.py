@@ -35,7 +35,15 @@ class SeedGroup:
     def map(self, function: Callable[[Any, Any], Any], runs_once: bool = False) -> Callable[[Any, Any], Any]:
         """Compiles `function(own, common)` to run for each seed, with its part of `own` and the whole of `common`."""
         mesh, by_seed = self._sharding.mesh, self._sharding.spec
-        specs, by_device = (by_seed, PartitionSpec()), jax.vmap(function, (0, None))
+
+        def alone(own: Any, common: Any) -> Any:
+            """XLA is slow at products and scatters that have a batch axis, even one of length 1."""
+            return jax.tree.map(lambda array: array[None], function(jax.tree.map(lambda array: array[0], own), common))
+
+        specs, by_device = (
+            (by_seed, PartitionSpec()),
+            alone if self.size == mesh.size else jax.vmap(function, (0, None)),
+        )
         return xla.jit(
             jax.shard_map(by_device, mesh=mesh, in_specs=specs, out_specs=by_seed, check_vma=False), runs_once
         )

@@ -83,10 +83,8 @@ class PeepholeLstm(nn.Module):
         units, features = self.settings.units, CLASSES * len(self.vocabulary.patterns)
         compressing = self.param("compressing", nn.initializers.normal(self.settings.init_scale), (features, units))
         peep_input, peep_forget, peep_output = self.param("peepholes", nn.initializers.zeros, (3, units))
-        from_input = nn.Dense(4 * units, dot_general=_in_halves, name="from_input")(
-            look_up(compressing, input_ids, CLASSES)
-        )
-        from_output = nn.Dense(4 * units, use_bias=False, dot_general=_in_halves, name="from_output")(memory.output)
+        from_input = nn.Dense(4 * units, dot_general=_dot, name="from_input")(look_up(compressing, input_ids, CLASSES))
+        from_output = nn.Dense(4 * units, use_bias=False, dot_general=_dot, name="from_output")(memory.output)
         gate = [
             now + before
             for now, before in zip(jnp.split(from_input, 4, -1), jnp.split(from_output, 4, -1), strict=True)
@@ -132,11 +130,18 @@ def of_class(
     return jnp.where(system, jnp.where(user, both, system_only), jnp.where(user, user_only, neither))
 
 
-def _in_halves(
-    inputs: Float[Array, "... units"], kernel: Float[Array, "units gates"], *_: object, **__: object
-) -> Float[Array, "... gates"]:
+def _dot(inputs: Float[Array, "... units"], kernel: Float[Array, "units gates"], *_: object, **__: object) -> Array:
+    return _in_halves(inputs, kernel)
+
+
+@jax.custom_jvp
+def _in_halves(inputs: Float[Array, "... units"], kernel: Float[Array, "units gates"]) -> Float[Array, "... gates"]:
     """A matrix product. A live turn's single kernel has fast code for up to 128 columns, and slow code for more."""
     return jnp.concatenate([inputs @ half for half in jnp.split(kernel, 2, -1)], -1)
+
+
+# Training is quicker with the product in one piece.
+_in_halves.defjvp(lambda primals, tangents: jax.jvp(jnp.matmul, primals, tangents))
 
 
 def _sigmoid(x: Array) -> Array:
