@@ -57,11 +57,11 @@ def _dialog(dialog_id: str, domain: Domain, noise: Noise | None, style: Style | 
     label = Label({}, method=domain.methods.get("none"))
     prompt = system.greet()
     while True:
-        said = user.reply(prompt)
-        heard = recogniser.hear(said)
+        said, prompt_text = user.reply(prompt), format_acts(prompt)
+        context = read_utterance(prompt_text).context
+        heard = recogniser.hear(said, asked=bool(context.slot))
         n_best = [(format_acts(hypothesis), score) for hypothesis, score in heard]
-        turn = Turn(format_acts(prompt), n_best, asr_list(heard, said, words_rng) if words_rng else ())
-        context = read_utterance(turn.system).context
+        turn = Turn(prompt_text, n_best, asr_list(heard, said, words_rng) if words_rng else ())
         label = _next_label(label, format_acts(said), context, domain)
         turns.append(turn)
         labels.append(label)

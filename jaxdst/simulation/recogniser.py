@@ -2,7 +2,7 @@
 
 from random import Random
 
-from jaxdst.dialog.acts import THIS, Act
+from jaxdst.dialog.acts import DONTCARE, THIS, Act
 from jaxdst.simulation.domain import Domain, act, stable_hash
 from jaxdst.simulation.scores import distort
 from jaxdst.simulation.settings import Noise
@@ -12,6 +12,8 @@ _Options = list[tuple[Act | None, float]]
 """What one stretch of speech may have been, with None for nothing. The scores total 1."""
 
 _SMALLEST_SCORE = 0.01
+_OUT_OF_VOCABULARY = 0.2
+"""The share of values that an open-vocabulary recogniser never gets from a caller, however often they are said."""
 _FILLERS = [Act(name) for name in ("affirm", "affirm", "ack", "hello", "negate", "reqalts", "thankyou", "repeat")]
 _OPPOSITES = {"affirm": Act("negate"), "negate": Act("affirm")}
 
@@ -23,12 +25,13 @@ class Recogniser:
         self._domain, self._slots, self._noise, self._rng = domain, slots, noise, rng
         self._error_rate = self._rate_near(noise.error_rate, 8.0)
         self._error_rates: dict[Act, float] = {}
+        self._unknown: dict[Act, bool] = {}
 
-    def hear(self, said: list[Act]) -> list[tuple[Hypothesis, float]]:
-        """The N-best list, best first."""
+    def hear(self, said: list[Act], asked: bool) -> list[tuple[Hypothesis, float]]:
+        """The N-best list, best first. `asked` tells that the system has just asked about a slot."""
         noise = self._noise
         beam: dict[Hypothesis, float] = {(): 1.0}
-        for options in [*self._insertions(said), *map(self._options, said)]:
+        for options in [*self._insertions(said), *self._false_dontcare(said, asked), *map(self._options, said)]:
             beam = _extend(beam, options)
         total = sum(beam.values())
         ranked = sorted(beam, key=beam.__getitem__, reverse=True)
@@ -73,6 +76,11 @@ class Recogniser:
             scores.append(min(scores[-1], 1.0 - sum(scores)) * rng.uniform(0.05, 0.7))
         scores.append(max(0.0, 1.0 - sum(scores)))
         place = rng.choices(range(len(scores)), scores)[0]
+        if is_value and self._unknown.setdefault(truth, rng.random() < _OUT_OF_VOCABULARY):
+            lowered = rng.uniform(0.3, 1.0)
+            scores = [score * lowered for score in scores[:-1]]
+            scores.append(1.0 - sum(scores))
+            place = len(scores) - 1
         options: dict[Act | None, float] = {None: scores[-1]}
         for index, score in enumerate(scores[:-1]):
             if index == place:
@@ -122,11 +130,23 @@ class Recogniser:
                 extra = act("request", rng.choice(domain.ontology.requestable))
             else:
                 extra = rng.choice(_FILLERS)
-            confident = rng.random() < (0.12 if extra.pairs else 0.04)
-            score = rng.uniform(0.1, 1.0) if confident else 0.012 + rng.expovariate(30.0) % 0.3
             if extra not in said:
-                found.append([(None, 1.0 - score), (extra, score)])
+                found.append(self._inserted(extra, confident_share=0.12 if extra.pairs else 0.04, faintness=30.0))
         return found
+
+    def _false_dontcare(self, said: list[Act], asked: bool) -> list[_Options]:
+        """Mumbled answers are easily taken for "any"."""
+        rng = self._rng
+        if not asked or self._noise.open_vocabulary or any(v == DONTCARE for _, pairs in said for _, v in pairs):
+            return []
+        if rng.random() >= 1.5 * self._error_rate:
+            return []
+        return [self._inserted(act("inform", THIS, DONTCARE), confident_share=0.15, faintness=20.0)]
+
+    def _inserted(self, extra: Act, confident_share: float, faintness: float) -> _Options:
+        rng = self._rng
+        score = rng.uniform(0.1, 1.0) if rng.random() < confident_share else 0.012 + rng.expovariate(faintness) % 0.3
+        return [(None, 1.0 - score), (extra, score)]
 
     def _rate_near(self, mean: float, concentration: float) -> float:
         if not 0.0 < mean < 1.0:

@@ -19,8 +19,8 @@ class Noise(Struct, frozen=True, kw_only=True):
         sharpness: The power that scores are raised to: over 1 is overconfident, under 1 underconfident.
         jitter: The standard deviation of noise on the log scores.
         lists_null: Whether "nothing was said" is a hypothesis. If not, lists can total under 1, or be empty.
-        open_vocabulary: A recogniser of very many values. Its scores are sound but low, what they leave of 1 is the
-            chance that the truth is missing, and the values that it mishears are often ones that are not on offer.
+        open_vocabulary: A recogniser of very many values. Its scores are low, the truth is often missing, some values
+            are never heard right, and those that it hears in their place are often not on offer.
     """
 
     error_rate: float = 0.18

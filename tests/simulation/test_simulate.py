@@ -237,16 +237,29 @@ def test_default_dialogs_resemble_dstc2_train(dataroots):
     assert figures[1] == approx(figures[0], rel=0.2)
 
 
-def test_an_open_vocabulary_recogniser_leaves_the_chance_that_the_truth_is_missing():
+def test_an_open_vocabulary_recogniser_never_hears_some_values_and_scores_the_rest_soundly():
     noise = Noise(error_rate=0.4, confusion=1.0, lists_null=False, open_vocabulary=True)
-    listed, totals = [], []
-    for dialog in simulate(Ontology({"stop": [f"stop {n}" for n in range(500)]}), 400, noise=noise):
+    ontology, style = Ontology({"stop": [f"stop {n}" for n in range(500)]}), Style(browsing=0.9, max_turns=100)
+    listed, totals, heard_once_in_five = [], [], []
+    for dialog in simulate(ontology, 400, noise=noise, style=style):
+        tries = {}
         for turn, label in zip(dialog.turns, dialog.labels, strict=True):
             if label.acts.startswith("inform(stop") and "|" not in label.acts:
-                listed.append(any(label.acts in acts for acts, _ in turn.user))
-                totals.append(sum(score for _, score in turn.user))
-    assert sum(totals) / len(totals) < 0.9
-    assert sum(listed) / len(listed) == pytest.approx(sum(totals) / len(totals), abs=0.06)
+                tries.setdefault(label.acts, []).append(turn.user)
+        for said, lists in tries.items():
+            found = [any(said in acts for acts, _ in hypotheses) for hypotheses in lists]
+            heard_once_in_five += [any(found)] * (len(found) >= 5)
+            if any(found):
+                listed += found
+                totals += [sum(score for _, score in hypotheses) for hypotheses in lists]
+    assert mean(heard_once_in_five) < 0.5
+    assert mean(totals) < 0.9
+    assert mean(listed) == approx(mean(totals), abs=0.12)
+
+
+def test_dontcare_is_also_heard_where_it_was_not_said(default):
+    heard = ["dontcare" in label.acts for turn, label in labelled_turns(default) if "dontcare" in str(turn.user)]
+    assert 0.2 < mean(heard) < 0.8
 
 
 def test_users_go_back_only_where_the_style_says_so():
