@@ -101,7 +101,7 @@ class DnnSettings(Settings, frozen=True, kw_only=True, tag="dnn"):
     regularisation: Regularisation = 1e-3
 
 
-Part = Literal["transition", "memory", "unheard", "system_values", "cues", "matches", "words"]
+Part = Literal["transition", "memory", "unheard", "system_values", "cues", "matches"]
 
 
 class DynamicSettings(Settings, frozen=True, kw_only=True, tag="dynamic"):
@@ -114,7 +114,7 @@ class DynamicSettings(Settings, frozen=True, kw_only=True, tag="dynamic"):
     epochs: Epochs = 16
     learning_rate: LearningRate = 0.02
     weight_decay: Annotated[float, Meta(ge=0, le=100, description="Adam's decoupled weight decay.")] = 0.2
-    dropout: Annotated[float, Meta(ge=0, lt=1, description="How often a name or word is hidden in training.")] = 0.3
+    dropout: Annotated[float, Meta(ge=0, lt=1, description="How often a name is hidden in training.")] = 0.3
     gradient: Gradient = "cascading"
     without: Annotated[tuple[Part, ...], Meta(description="Parts to leave out, for ablations.")] = ()
 

@@ -14,7 +14,7 @@ from jaxdst.encoding.names import Names
 from jaxdst.encoding.nbest import NBestEncoder
 from jaxdst.encoding.vocabulary import Vocabulary
 from jaxdst.encoding.words import WordEncoder
-from jaxdst.settings import AnySettings, GenerativeSettings
+from jaxdst.settings import AnySettings, DynamicSettings, GenerativeSettings
 
 if TYPE_CHECKING:
     from jaxtyping import Float, Int
@@ -41,7 +41,7 @@ class EncodedDialogs(NamedTuple):
 def make_encoder(settings: AnySettings, vocabulary: Vocabulary, ontology: Ontology | None, room: Room) -> Encoder:
     if isinstance(settings, GenerativeSettings):
         return NBestEncoder(settings, vocabulary, ontology, room)
-    if settings.uses_asr:
+    if isinstance(settings, DynamicSettings) and settings.use_asr:
         return WordEncoder(settings, vocabulary, ontology, room)
     return Encoder(settings, vocabulary, ontology, room)
 

@@ -16,7 +16,7 @@ from jaxdst.encoding.layout import (
     SlotFeature,
     ValueFeature,
 )
-from jaxdst.encoding.marks import Marks, ranked_hypotheses, system_marks
+from jaxdst.encoding.marks import Hypothesis, Marks, ranked_hypotheses, system_marks
 from jaxdst.encoding.names import Names
 from jaxdst.encoding.vocabulary import OpenOntology, Vocabulary, ids
 from jaxdst.errors import JaxdstError
@@ -109,13 +109,7 @@ class Encoder:
         }
 
     def _add_more(
-        self,
-        turn: Turn,
-        prompt: Marks,
-        hypotheses: list[tuple[float, str, Marks]],
-        mentions: Mentions,
-        names: Names,
-        out: Row,
+        self, turn: Turn, prompt: Marks, hypotheses: list[Hypothesis], mentions: Mentions, names: Names, out: Row
     ) -> None:
         """Where a subclass writes the arrays that it adds to `_shapes`."""
 
@@ -165,7 +159,7 @@ class Encoder:
             out[self._at["value_ids"] + position] = self._value_ids[key]
         return position
 
-    def _add_rows(self, prompt: Marks, hypotheses: list[tuple[float, str, Marks]], names: Names) -> None:
+    def _add_rows(self, prompt: Marks, hypotheses: list[Hypothesis], names: Names) -> None:
         slots, requests = self.room
         for marks in (prompt, *[marks for _, _, marks in hypotheses]):
             for slot in marks.goal_slots:

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from jaxtyping import Array, Float
 
 EMPTY = 0
-"""The number of no value, and the id of no slot, feature or word."""
+"""The number of no value, and the id of no slot or feature."""
 DONTCARE_NUMBER = 1
 UNNAMED = 1
 """The id of a slot that is in use but has no weights of its own."""
@@ -47,12 +47,17 @@ class RequestFeature(IntEnum):
     ANSWERED = 1
 
 
-class CueFeature(IntEnum):
-    """How a sentence points to a value: spelled out, alone or inside a longer one, or by a learned cue."""
+class Sign(IntEnum):
+    """How the words point to a value or a request.
 
-    MATCH = 0
-    CUE = 1
+    They may spell it out, which is totalled by the sentences' probabilities and by their flat ones; or do so only
+    inside a longer one. `CUED` is the probability that `encoding.cues` gives it.
+    """
+
+    SPELLED = 0
+    SPELLED_FLAT = 1
     INSIDE = 2
+    CUED = 3
 
 
 class Room(NamedTuple):
@@ -66,7 +71,8 @@ class EncodedTurn(NamedTuple):
     """One turn. Values go by numbers that are local to the dialog; ids index the model's vocabulary.
 
     `few_values` is 1 for a slot whose ontology lists few values, -1 for one with many, and 0 if it lists none.
-    Arrays that a tracker does not read are empty. The last of the `acts` is the off-list act.
+    Arrays that a tracker does not read are empty. The last of the `acts` is the off-list act. `speech` tells that
+    there are words, how sure the recogniser is of them, and how many they are.
     """
 
     restart: 'Float[Array, ""]'
@@ -91,11 +97,11 @@ class EncodedTurn(NamedTuple):
     input_ids: 'Float[Array, " inputs"]'
     input_of: 'Float[Array, "acts classes"]'
     # The recogniser's words, for the dynamic tracker.
-    cue_features: 'Float[Array, "slots mentions cue_features"]'
-
-    request_cues: 'Float[Array, "requests cue_features"]'
-    word_ids: 'Float[Array, " words"]'
-    word_weights: 'Float[Array, " words"]'
+    value_signs: 'Float[Array, "slots mentions signs"]'
+    request_signs: 'Float[Array, "requests signs"]'
+    cued_slots: 'Float[Array, " slots"]'
+    cued_acts: 'Float[Array, " acts_and_methods"]'
+    speech: 'Float[Array, " speech_features"]'
 
 
 class EncodedLabel(NamedTuple):

@@ -49,6 +49,10 @@ class Marks:
     method: str = "none"
 
 
+Hypothesis = tuple[float, str, Marks]
+"""A score, a `Marks.text` and the marks."""
+
+
 @lru_cache(CACHED_TEXTS)
 def system_marks(text: str) -> Marks:
     utterance = read_utterance(text)
@@ -104,9 +108,9 @@ def user_marks(text: str, context: Context) -> Marks:
     )
 
 
-def ranked_hypotheses(hypotheses: NBest, context: Context) -> list[tuple[float, str, Marks]]:
-    """(score, text, marks) from the likeliest down, whatever the order given: repeats add up, to at most 1 in all."""
-    merged: dict[str, tuple[float, str, Marks]] = {}
+def ranked_hypotheses(hypotheses: NBest, context: Context) -> list[Hypothesis]:
+    """From the likeliest down, whatever the order given: repeats add up, to at most 1 in all."""
+    merged: dict[str, Hypothesis] = {}
     total = 0.0
     for text, score in hypotheses:
         if score:

@@ -7,7 +7,7 @@ from jaxdst.dialog.ontology import Ontology
 from jaxdst.dialog.turns import Turn
 from jaxdst.encoding.encoder import Encoder, Mentions, Row
 from jaxdst.encoding.layout import CLASSES, EMPTY, Room, ValueFeature
-from jaxdst.encoding.marks import Marks
+from jaxdst.encoding.marks import Hypothesis, Marks
 from jaxdst.encoding.names import Names
 from jaxdst.encoding.patterns import OFFLIST, Shape, patterns_of, shape_of
 from jaxdst.encoding.vocabulary import Vocabulary, ids
@@ -56,13 +56,7 @@ class NBestEncoder(Encoder):
         }
 
     def _add_more(
-        self,
-        turn: Turn,
-        prompt: Marks,
-        hypotheses: list[tuple[float, str, Marks]],
-        mentions: Mentions,
-        names: Names,
-        out: Row,
+        self, turn: Turn, prompt: Marks, hypotheses: list[Hypothesis], mentions: Mentions, names: Names, out: Row
     ) -> None:
         at, offlist = self._at, self.settings.hypotheses
         system = shape_of(prompt, True)

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from jaxdst.dialog.ontology import Ontology
 
-Cues = dict[str, dict[str, float]]
-"""For a phrase, how often it meant each value (by `value_key`) or request (by slot)."""
+CueWeights = dict[str, dict[str, float]]
+"""For each cue, what it adds to the log odds of each target; see `encoding.cues`."""
 
 
 class Vocabulary(Struct, frozen=True):
@@ -32,8 +32,7 @@ class Vocabulary(Struct, frozen=True):
     types: tuple[str, ...] = ()
     patterns: tuple[str, ...] = ()
     slot_patterns: tuple[str, ...] = ()
-    words: tuple[str, ...] = ()
-    cues: Cues = {}
+    cues: CueWeights = {}
     ontology: dict[str, Any] | None = None
 
 

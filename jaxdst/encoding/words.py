@@ -1,80 +1,91 @@
 """Adds the recogniser's words, for the dynamic tracker. They can bring up values that the SLU missed."""
 
-from jaxdst.dialog.acts import DONTCARE, THIS
-from jaxdst.dialog.ontology import Ontology
-from jaxdst.dialog.turns import Turn
-from jaxdst.encoding.encoder import Encoder, Mentions, Row
-from jaxdst.encoding.layout import CueFeature, Room
-from jaxdst.encoding.marks import Marks
-from jaxdst.encoding.names import Names
-from jaxdst.encoding.phrases import PhraseFinder, weighted_sentences
-from jaxdst.encoding.vocabulary import Vocabulary, value_key
-from jaxdst.settings import AnySettings
+import math
+from collections import defaultdict
 
-_WORDS = 32
-_CUES = 2 * len(CueFeature)
-_LEAST_SIGN = 0.01
-_THIS_DONTCARE = value_key(THIS, DONTCARE)
+from jaxdst.dialog.acts import DONTCARE, THIS
+from jaxdst.dialog.ontology import METHODS, Ontology
+from jaxdst.dialog.turns import Turn
+from jaxdst.encoding.cues import CueTable, cues_of, target_of
+from jaxdst.encoding.encoder import Encoder, Mentions, Row
+from jaxdst.encoding.layout import Room, Sign
+from jaxdst.encoding.marks import Hypothesis, Marks
+from jaxdst.encoding.names import Names
+from jaxdst.encoding.phrases import PhraseFinder, Sentence, sentences_of
+from jaxdst.encoding.vocabulary import Vocabulary, value_key
+from jaxdst.settings import DynamicSettings
+
+CUED_ACTS = ("affirm", "negate", "inform", "request", "confirm")
+_TURN_TARGETS = [target_of("act", name) for name in CUED_ACTS] + [target_of("method", name) for name in METHODS]
+_THIS_DONTCARE = target_of("value", value_key(THIS, DONTCARE))
+_LEAST_SIGN = 0.02
 
 
 class WordEncoder(Encoder):
-    """Each `CueFeature` comes twice: averaged over the N-best list by its probabilities, then by flatter ones."""
+    """A turn without words leaves all of these arrays at zero."""
 
-    def __init__(self, settings: AnySettings, vocabulary: Vocabulary, ontology: Ontology | None, room: Room) -> None:
+    def __init__(
+        self, settings: DynamicSettings, vocabulary: Vocabulary, ontology: Ontology | None, room: Room
+    ) -> None:
         super().__init__(settings, vocabulary, ontology, room)
-        targets = [(key, key.partition("\t")[2]) for key in vocabulary.values]
+        keys = list(vocabulary.values)
         if ontology:
-            targets += [(value_key(slot, value), value) for slot, values in ontology.values.items() for value in values]
-            targets += [(slot, slot) for slot in ontology.requests]
-        self._finder = PhraseFinder(vocabulary, targets)
+            keys += [value_key(slot, value) for slot, values in ontology.values.items() for value in values]
+        spellings = [(target_of("value", key), key.partition("\t")[2]) for key in keys]
+        spellings += [(target_of("request", slot), slot) for slot in (ontology.requests if ontology else ())]
+        self._finder = PhraseFinder(() if "matches" in settings.without else spellings)
+        self._table = CueTable({} if "cues" in settings.without else vocabulary.cues)
 
     def _shapes(self) -> dict[str, tuple[int, ...]]:
         (slots, requests), mentions = self.room, self.settings.mentions
         return super()._shapes() | {
-            "cue_features": (slots, mentions, _CUES),
-            "request_cues": (requests, _CUES),
-            "word_ids": (_WORDS,),
-            "word_weights": (_WORDS,),
+            "value_signs": (slots, mentions, len(Sign)),
+            "request_signs": (requests, len(Sign)),
+            "cued_slots": (slots,),
+            "cued_acts": (len(_TURN_TARGETS),),
+            "speech": (4,),
         }
 
     def _add_more(
-        self,
-        turn: Turn,
-        prompt: Marks,
-        hypotheses: list[tuple[float, str, Marks]],
-        mentions: Mentions,
-        names: Names,
-        out: Row,
+        self, turn: Turn, prompt: Marks, hypotheses: list[Hypothesis], mentions: Mentions, names: Names, out: Row
     ) -> None:
-        at = self._at
-        signs: dict[str, list[float]] = {}
-        words: dict[int, float] = {}
-        for p, flat, sentence in weighted_sentences(turn.asr):
-            sighting = self._finder.find(sentence)
-            for target, feature, strength in sighting.signs:
-                if target not in signs:
-                    signs[target] = [0.0] * _CUES
-                signs[target][feature] += p * strength
-                signs[target][feature + len(CueFeature)] += flat * strength
-            for word in sighting.word_ids:
-                words[word] = words.get(word, 0.0) + (p + flat) / 2
-        for index, word in enumerate(sorted(words, key=lambda word: (-words[word], word))[:_WORDS]):
-            out[at["word_ids"] + index], out[at["word_weights"] + index] = word, words[word]
+        sentences = sentences_of(turn.asr)
+        if not sentences:
+            return
+        at, cued = self._at, self._table.read(cues_of(sentences, hypotheses, prompt))
+        if (this := cued.pop(_THIS_DONTCARE, None)) and prompt.context.slot:
+            target = target_of("value", value_key(prompt.context.slot, DONTCARE))
+            cued[target] = min(1.0, this + cued.get(target, 0.0))
+        entropy = -sum([p * math.log(p) for p, _, _ in sentences if p])
+        _write(out, at["speech"], [1.0, sentences[0].probability, entropy / 2, math.log1p(len(sentences[0].words)) / 2])
+        _write(out, at["cued_acts"], [cued.pop(target, 0.0) for target in _TURN_TARGETS])
+        _write(out, at["cued_slots"], [cued.pop(target_of("slot", slot), 0.0) for slot in names.slots])
 
-        if (this := signs.pop(_THIS_DONTCARE, None)) and prompt.context.slot:
-            target = value_key(prompt.context.slot, DONTCARE)
-            signs[target] = list(map(max, this, signs.get(target, this)))
-        for weight, target in sorted([(sum(features), target) for target, features in signs.items()], reverse=True):
-            slot, _, value = target.partition("\t")
-            if not value:
-                if slot in names.requests:
-                    _write(out, at["request_cues"] + names.requests[slot] * _CUES, signs[target])
-                continue
-            position = mentions.get(target)
-            if position is None and weight >= _LEAST_SIGN:
-                position = self._mention(target, slot, value, {}, self.settings.mentions, mentions, names, out)
-            if position is not None:
-                _write(out, at["cue_features"] + position * _CUES, signs[target])
+        signs = self._signs(sentences, cued)
+        for strength, target in sorted([(sum(each), target) for target, each in signs.items()], reverse=True):
+            kind, _, name = target.partition("\t")
+            if kind == "request" and name in names.requests:
+                _write(out, at["request_signs"] + names.requests[name] * len(Sign), signs[target])
+            elif kind == "value":
+                position = mentions.get(name)
+                if position is None and strength >= _LEAST_SIGN:
+                    slot, _, value = name.partition("\t")
+                    position = self._mention(name, slot, value, {}, self.settings.mentions, mentions, names, out)
+                if position is not None:
+                    _write(out, at["value_signs"] + position * len(Sign), signs[target])
+
+    def _signs(self, sentences: list[Sentence], cued: dict[str, float]) -> dict[str, list[float]]:
+        signs: dict[str, list[float]] = defaultdict(lambda: [0.0] * len(Sign))
+        for target, probability in cued.items():
+            signs[target][Sign.CUED] = probability
+        for probability, flat, words in sentences:
+            for target, inside in self._finder.find(words):
+                if inside:
+                    signs[target][Sign.INSIDE] += flat
+                else:
+                    signs[target][Sign.SPELLED] += probability
+                    signs[target][Sign.SPELLED_FLAT] += flat
+        return signs
 
 
 def _write(out: Row, start: int, numbers: list[float]) -> None:

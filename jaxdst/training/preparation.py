@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from jaxdst.corpora.corpus import Corpus
 from jaxdst.dialog.turns import Dialog
 from jaxdst.encoding.batches import EncodedDialogs, encode_dialogs, in_chunks, make_encoder
@@ -11,7 +13,7 @@ from jaxdst.encoding.vocabulary import Vocabulary
 from jaxdst.errors import JaxdstError
 from jaxdst.settings import AnySettings
 from jaxdst.training.census import Census
-from jaxdst.training.cues import learn_words
+from jaxdst.training.cues import learn_cues
 from jaxdst.training.examples import Examples
 from jaxdst.training.folds import fold_of
 
@@ -38,7 +40,8 @@ def prepare(
     vocabulary = census.vocabulary(start)
     by_fold = [vocabulary]
     if settings.uses_asr:
-        vocabulary, by_fold = learn_words(corpora, vocabulary)
+        cues, of_folds = learn_cues(corpora, vocabulary.cues)
+        vocabulary, *by_fold = (replace(vocabulary, cues=each) for each in (cues, *of_folds))
     labeller = LabelEncoder(census.room, census.right_values)
 
     def encoded(corpora: Sequence[Corpus], vocabularies: list[Vocabulary]) -> Iterator[EncodedDialogs]:

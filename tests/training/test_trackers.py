@@ -72,7 +72,7 @@ def test_labels_on_the_last_turn_alone_teach_every_turn():
 @pytest.mark.parametrize(
     ("tracker", "changes", "grows"),
     [
-        ("dynamic", {"use_asr": True}, {"slots", "values", "system_acts", "words"}),
+        ("dynamic", {"use_asr": True}, {"slots", "values", "system_acts"}),
         ("dnn", {"shared_epochs": 0}, {"slots"}),
         ("sc", {"iterations": 0}, {"slots", "types", "slot_patterns"}),
     ],
@@ -93,17 +93,7 @@ def test_fine_tuning_starts_from_the_old_weights_and_adds_the_new_names(tracker,
 
     old, new = start.vocabulary, training.model.vocabulary
     assert set(new.slots) == {*CAFE.slots, *garage.slots}
-    for name in (
-        "user_acts",
-        "system_acts",
-        "slots",
-        "requests",
-        "values",
-        "types",
-        "patterns",
-        "slot_patterns",
-        "words",
-    ):
+    for name in ("user_acts", "system_acts", "slots", "requests", "values", "types", "patterns", "slot_patterns"):
         assert getattr(new, name)[: len(getattr(old, name))] == getattr(old, name)
         assert name not in grows or len(getattr(new, name)) > len(getattr(old, name))
     assert jax.tree.structure(training.model.params) == jax.tree.structure(start.params)

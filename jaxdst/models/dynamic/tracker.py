@@ -11,7 +11,9 @@ from jaxdst.dialog.ontology import METHODS
 from jaxdst.encoding.layout import EMPTY, UNNAMED, EncodedLabel, EncodedTurn, Room, ValueFeature
 from jaxdst.encoding.report import Report
 from jaxdst.encoding.vocabulary import Vocabulary
-from jaxdst.models.dynamic.networks import GoalNetwork, Goals, MethodNetwork, Moves, RequestNetwork, TurnNetwork
+from jaxdst.models.dynamic.goals import GoalNetwork, Goals, Moves
+from jaxdst.models.dynamic.intents import MethodNetwork, RequestNetwork
+from jaxdst.models.dynamic.layers import TurnNetwork
 from jaxdst.models.model import Model, Params, Stage, call, report_of, right_places, room_of, with_row
 from jaxdst.models.places import Admission, admit, first_numbers
 from jaxdst.settings import DynamicSettings
@@ -36,9 +38,8 @@ class DynamicModel(Model[DynamicState]):
 
     def __init__(self, settings: DynamicSettings, vocabulary: Vocabulary) -> None:
         self.settings = settings
-        # Words overfit the goals long before they do requests and methods, so each side has its own view of them.
-        self.turn_for_goals: nn.Module = TurnNetwork(settings, vocabulary, word_scale=0.3)
-        self.turn_for_intents: nn.Module = TurnNetwork(settings, vocabulary, word_scale=1.5)
+        self.turn_for_goals: nn.Module = TurnNetwork(settings)
+        self.turn_for_intents: nn.Module = TurnNetwork(settings, faint_acts=True)
         self.goal_network: nn.Module = GoalNetwork(settings, vocabulary)
         self.request_network: nn.Module = RequestNetwork(settings, vocabulary)
         self.method_network: nn.Module = MethodNetwork(settings)
@@ -123,7 +124,7 @@ class DynamicModel(Model[DynamicState]):
 
     def augment(self, turns: EncodedTurn, key: PRNGKeyArray) -> EncodedTurn:
         """Hides names and words at random, so that the model also learns to do without them."""
-        keys = iter(jax.random.split(key, 7))
+        keys = iter(jax.random.split(key, 5))
         rows, rate = len(turns.restart), self.settings.dropout
 
         def kept(shape: tuple[int, ...], hidden_share: float) -> Array:
@@ -142,10 +143,11 @@ class DynamicModel(Model[DynamicState]):
             return turns
         has_asr = kept((*turns.restart.shape, 1), rate / 6)
         return turns._replace(
-            word_ids=turns.word_ids * kept(turns.word_ids.shape, rate),
-            word_weights=turns.word_weights * has_asr,
-            request_cues=turns.request_cues * has_asr[..., None],
-            cue_features=turns.cue_features * has_asr[..., None, None],
+            value_signs=turns.value_signs * has_asr[..., None, None],
+            request_signs=turns.request_signs * has_asr[..., None],
+            cued_slots=turns.cued_slots * has_asr,
+            cued_acts=turns.cued_acts * has_asr,
+            speech=turns.speech * has_asr,
         )
 
     def _update(self, goals: Goals, moves: Moves) -> Goals:
