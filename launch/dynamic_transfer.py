@@ -2,6 +2,7 @@
 
 from functools import partial
 from itertools import islice
+from pathlib import Path
 
 from experiment import DSTC1_FLAGS, DSTC2_FLAGS, Experiment, Row, altered, with_interval
 
@@ -28,33 +29,38 @@ def main() -> None:
 
 
 def to_dstc1(experiment: Experiment) -> list[Row]:
-    test = experiment.read(experiment.options.dstc1_test)
-    scores = {"baseline": experiment.score("baseline", test), "bundled": experiment.score("bundled", test)}
-    return [
-        {"tracker": name, "all slots": with_interval(each, "all", "acc"), "joint": with_interval(each, "joint", "acc")}
-        for name, each in scores.items()
-    ]
+    options = experiment.options
+    models = {"baseline": "baseline", "simulated dialogs alone": experiment.train("simulated", []).model}
+    models |= {"bundled": "bundled"} | fine_tuned(experiment, "bundled", options.dstc1_train)
+    return compared(experiment, models, options.dstc1_test, {"all slots": ("all", "acc"), "joint": ("joint", "acc")})
 
 
 def to_dstc2(experiment: Experiment) -> list[Row]:
-    options = experiment.options
-    start = experiment.train("bundled", [options.dstc1_train]).model
-    models = {"focus": "focus", "trained without DSTC2": start}
+    start = experiment.train("simulated", []).model
+    models = {"focus": "focus", "simulated dialogs alone": start}
+    models |= fine_tuned(experiment, start, experiment.options.train)
+    columns = {"joint accuracy": ("joint", "acc"), "joint L2": ("joint", "l2")}
+    return compared(experiment, models, experiment.options.dev, columns)
+
+
+def fine_tuned(experiment: Experiment, start: Path | str, dataset: str) -> dict[str, Path]:
+    """What `start` becomes on the first dialogs of a dataset."""
+    corpus, models = experiment.read(dataset), {}
     for count in FINE_TUNING_DIALOGS:
-        few = experiment.out / f"{options.train}.first{count}.jsonl"
-        jaxdst.write_plain(
-            few, altered(experiment.read(options.train), "few", lambda dialogs, n=count: islice(dialogs, n))
-        )
+        few = experiment.out / f"{corpus.name}.first{count}.jsonl"
+        jaxdst.write_plain(few, altered(corpus, "few", lambda dialogs, n=count: islice(dialogs, n)))
         run = experiment.train("dynamic_fine_tune", [str(few)], f"--init_model={start}")
-        models[f"then fine-tuned on {count} dialogs"] = run.model
-    dev = experiment.read(options.dev)
-    scores = {name: experiment.score(model, dev) for name, model in models.items()}
+        models[f"then {count} dialogs"] = run.model
+    return models
+
+
+def compared(
+    experiment: Experiment, models: dict[str, Path | str], dataset: str, columns: dict[str, tuple[str, str]]
+) -> list[Row]:
+    corpus = experiment.read(dataset)
+    scores = {name: experiment.score(model, corpus) for name, model in models.items()}
     return [
-        {
-            "tracker": name,
-            "joint accuracy": with_interval(each, "joint", "acc"),
-            "joint L2": with_interval(each, "joint", "l2"),
-        }
+        {"tracker": name} | {title: with_interval(each, *figure) for title, figure in columns.items()}
         for name, each in scores.items()
     ]
 

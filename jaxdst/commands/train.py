@@ -13,7 +13,7 @@ import jaxdst
 from jaxdst.api.tracking import as_model
 from jaxdst.api.training import FINE_TUNING_RATE
 from jaxdst.commands.common import DATAROOT, ONTOLOGY, file_or_name, open_dataset, use_compilation_cache
-from jaxdst.commands.flags import Flag, Options
+from jaxdst.commands.flags import Flag, Options, UsageError
 from jaxdst.commands.hosts import HOST_FLAGS, join_hosts, use_cores
 from jaxdst.commands.progress import showing_progress
 from jaxdst.commands.setting_flags import setting_flags
@@ -37,7 +37,7 @@ _PASSED_ON = [
     *setting_flags(),
 ]
 FLAGS = [
-    Flag("dataset", "list", "The training data: plain files or DSTC datasets' names.", required=True, file="input"),
+    Flag("dataset", "list", "The training data: plain files or DSTC datasets' names.", file="input"),
     Flag("dev_dataset", "list", "Held-out data to measure accuracy on, and for dnn to stop early by.", file="input"),
     DATAROOT,
     ONTOLOGY,
@@ -62,6 +62,8 @@ def run(options: Options) -> None:
 
 
 def train_and_save(options: Options) -> "Training":
+    if not options.dataset and not options.simulated:
+        raise UsageError("--dataset must be given, or --simulated to train on simulated dialogs alone")
     datasets, dev = (
         [warning_of_strays(open_dataset(options, name)) for name in names or ()]
         for names in (options.dataset, options.dev_dataset)

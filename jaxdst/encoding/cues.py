@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 BIAS = ""
 """The cue of every turn."""
 _EDGE = "."
-_LEAST_PROBABILITY = 0.001
+_LEAST_LOG_ODDS = -6.9  # One in a thousand.
 
 
 def target_of(kind: Literal["value", "slot", "request", "act", "method"], name: str) -> str:
@@ -73,6 +73,8 @@ class CueTable:
     def read(self, cues: dict[str, float]) -> dict[str, float]:
         """The probability of each target that is not negligible."""
         known = [cue for cue in cues if cue in self.rows]
-        logits = np.array([cues[cue] for cue in known]) @ self.matrix[[self.rows[cue] for cue in known]]
-        probabilities = np.exp(-np.logaddexp(0.0, -logits)).tolist()
-        return {target: p for target, p in zip(self._targets, probabilities, strict=True) if p > _LEAST_PROBABILITY}
+        strengths = np.array([cues[cue] for cue in known], np.float32)
+        logits = strengths @ self.matrix.take([self.rows[cue] for cue in known], axis=0)
+        likely = np.flatnonzero(logits > _LEAST_LOG_ODDS)
+        probabilities = 1.0 / (1.0 + np.exp(-logits[likely]))
+        return dict(zip([self._targets[column] for column in likely.tolist()], probabilities.tolist(), strict=True))

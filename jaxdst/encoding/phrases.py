@@ -47,13 +47,15 @@ class PhraseFinder:
         for target, text in dict(targets).items():
             self._spelled.setdefault(words_of(text), []).append(target)
         self._longest = max(map(len, self._spelled), default=0)
+        self._openings = {phrase[0] for phrase in self._spelled if phrase}
         self.find = lru_cache(CACHED_TEXTS)(self._find)
 
     def _find(self, words: tuple[str, ...]) -> set[tuple[str, bool]]:
         """Each target in the sentence, and whether it lies inside a longer one."""
         spans = [
             (start, end)
-            for start in range(len(words))
+            for start, word in enumerate(words)
+            if word in self._openings
             for end in range(start + 1, min(start + self._longest, len(words)) + 1)
             if words[start:end] in self._spelled
         ]

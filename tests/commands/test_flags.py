@@ -170,5 +170,5 @@ def test_each_launch_flagfile_holds_valid_settings(flagfile, tmp_path, monkeypat
     options = vars(parse(train.FLAGS, [f"--flagfile={flagfile}", "--dataset=a", f"--model={tmp_path / 'm'}"]))
     fields = {name for kind in SETTINGS_BY_TRACKER.values() for name in kind.__struct_fields__}
     settings = make_settings(**{name: options[name] for name in fields if options.get(name) is not None})
-    assert settings.tracker in flagfile.stem.split("_") or flagfile.stem == "bundled"
+    assert settings.tracker in flagfile.stem.split("_") or flagfile.stem in ("bundled", "simulated")
     assert not options["dataroot"]
