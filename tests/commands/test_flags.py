@@ -81,6 +81,7 @@ def test_each_default_in_the_help_of_train_can_be_typed_back(tracker, tmp_path):
         ("stream --max_conversations=0", "at least 1"),
         ("download", "CORPUS must be given"),
         ("download dstc9", "choose dstc2 or dstc3"),
+        ("train --model=m", "--dataset must be given, or --simulated"),
         ("train DATA --model=absent/m", "absent/m: cannot be written"),
         ("train DATA --model=m --tracker=focus", "there is no learned tracker 'focus'"),
         ("train DATA --model=m --partitions=5", "the dynamic tracker has no setting partitions"),
