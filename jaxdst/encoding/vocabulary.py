@@ -3,12 +3,21 @@
 from collections.abc import Iterable
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from jaxdst.dialog.ontology import Ontology
 
-CueWeights = dict[str, dict[str, float]]
-"""For each cue, what it adds to the log odds of each target; see `encoding.cues`."""
+
+class Cues(Struct, frozen=True, omit_defaults=True):
+    """The regressions of `encoding.cues`.
+
+    Attributes:
+        weights: For each cue, what it adds to the log odds of each target.
+        counts: For each target that has a regression, how many training turns it came up in.
+    """
+
+    weights: dict[str, dict[str, float]] = {}
+    counts: dict[str, float] = {}
 
 
 class Vocabulary(Struct, frozen=True):
@@ -32,7 +41,7 @@ class Vocabulary(Struct, frozen=True):
     types: tuple[str, ...] = ()
     patterns: tuple[str, ...] = ()
     slot_patterns: tuple[str, ...] = ()
-    cues: CueWeights = {}
+    cues: Cues = field(default_factory=Cues)
     ontology: dict[str, Any] | None = None
 
 

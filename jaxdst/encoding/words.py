@@ -1,24 +1,33 @@
 """Adds the recogniser's words, for the dynamic tracker. They can bring up values that the SLU missed."""
 
 import math
-from collections import defaultdict
 
 from jaxdst.dialog.acts import DONTCARE, THIS
 from jaxdst.dialog.ontology import METHODS, Ontology
 from jaxdst.dialog.turns import Turn
-from jaxdst.encoding.cues import CueTable, cues_of, target_of
+from jaxdst.encoding.cues import CUED_ACTS, CueTable, cues_of, first_opinion, target_of
 from jaxdst.encoding.encoder import Encoder, Mentions, Row
 from jaxdst.encoding.layout import Room, Sign
 from jaxdst.encoding.marks import Hypothesis, Marks
 from jaxdst.encoding.names import Names
-from jaxdst.encoding.phrases import PhraseFinder, Sentence, sentences_of
-from jaxdst.encoding.vocabulary import Vocabulary, value_key
+from jaxdst.encoding.phrases import PhraseFinder, sentences_of
+from jaxdst.encoding.vocabulary import Cues, Vocabulary, value_key
 from jaxdst.settings import DynamicSettings
 
-CUED_ACTS = ("affirm", "negate", "inform", "request", "confirm")
 _TURN_TARGETS = [target_of("act", name) for name in CUED_ACTS] + [target_of("method", name) for name in METHODS]
 _THIS_DONTCARE = target_of("value", value_key(THIS, DONTCARE))
 _LEAST_SIGN = 0.02
+
+
+def phrase_finder(settings: DynamicSettings, vocabulary: Vocabulary, ontology: Ontology | None) -> PhraseFinder:
+    """Finds the values and requestable slots that training or the ontology names."""
+    keys = list(vocabulary.values)
+    if ontology:
+        keys = [key for key in keys if ontology.allows(*key.split("\t"))]
+        keys += [value_key(slot, value) for slot, values in ontology.values.items() for value in values]
+    spellings = [(target_of("value", key), key.partition("\t")[2]) for key in keys]
+    spellings += [(target_of("request", slot), slot) for slot in (ontology.requests if ontology else ())]
+    return PhraseFinder(() if "matches" in settings.without else spellings)
 
 
 class WordEncoder(Encoder):
@@ -28,13 +37,8 @@ class WordEncoder(Encoder):
         self, settings: DynamicSettings, vocabulary: Vocabulary, ontology: Ontology | None, room: Room
     ) -> None:
         super().__init__(settings, vocabulary, ontology, room)
-        keys = list(vocabulary.values)
-        if ontology:
-            keys += [value_key(slot, value) for slot, values in ontology.values.items() for value in values]
-        spellings = [(target_of("value", key), key.partition("\t")[2]) for key in keys]
-        spellings += [(target_of("request", slot), slot) for slot in (ontology.requests if ontology else ())]
-        self._finder = PhraseFinder(() if "matches" in settings.without else spellings)
-        self._table = CueTable({} if "cues" in settings.without else vocabulary.cues)
+        self._finder = phrase_finder(settings, vocabulary, ontology)
+        self._table = CueTable(Cues() if "cues" in settings.without else vocabulary.cues)
 
     def _shapes(self) -> dict[str, tuple[int, ...]]:
         (slots, requests), mentions = self.room, self.settings.mentions
@@ -52,7 +56,9 @@ class WordEncoder(Encoder):
         sentences = sentences_of(turn.asr)
         if not sentences:
             return
-        at, cued = self._at, self._table.read(cues_of(sentences, hypotheses, prompt))
+        at, signs = self._at, self._finder.matches(sentences)
+        opinion = first_opinion(hypotheses, signs, prompt.context.slot)
+        cued = self._table.read(cues_of(sentences, hypotheses, prompt), opinion)
         if (this := cued.pop(_THIS_DONTCARE, None)) and prompt.context.slot:
             target = target_of("value", value_key(prompt.context.slot, DONTCARE))
             cued[target] = min(1.0, this + cued.get(target, 0.0))
@@ -61,31 +67,20 @@ class WordEncoder(Encoder):
         _write(out, at["cued_acts"], [cued.pop(target, 0.0) for target in _TURN_TARGETS])
         _write(out, at["cued_slots"], [cued.pop(target_of("slot", slot), 0.0) for slot in names.slots])
 
-        signs = self._signs(sentences, cued)
+        for target, probability in cued.items():
+            signs[target][Sign.CUED] = probability
         for strength, target in sorted([(sum(each), target) for target, each in signs.items()], reverse=True):
             kind, _, name = target.partition("\t")
             if kind == "request" and name in names.requests:
                 _write(out, at["request_signs"] + names.requests[name] * len(Sign), signs[target])
             elif kind == "value":
                 position = mentions.get(name)
-                if position is None and strength >= _LEAST_SIGN:
-                    slot, _, value = name.partition("\t")
+                slot, _, value = name.partition("\t")
+                allowed = self.ontology is None or self.ontology.allows(slot, value)
+                if position is None and strength >= _LEAST_SIGN and allowed:
                     position = self._mention(name, slot, value, {}, self.settings.mentions, mentions, names, out)
                 if position is not None:
                     _write(out, at["value_signs"] + position * len(Sign), signs[target])
-
-    def _signs(self, sentences: list[Sentence], cued: dict[str, float]) -> dict[str, list[float]]:
-        signs: dict[str, list[float]] = defaultdict(lambda: [0.0] * len(Sign))
-        for target, probability in cued.items():
-            signs[target][Sign.CUED] = probability
-        for probability, flat, words in sentences:
-            for target, inside in self._finder.find(words):
-                if inside:
-                    signs[target][Sign.INSIDE] += flat
-                else:
-                    signs[target][Sign.SPELLED] += probability
-                    signs[target][Sign.SPELLED_FLAT] += flat
-        return signs
 
 
 def _write(out: Row, start: int, numbers: list[float]) -> None:

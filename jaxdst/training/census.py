@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from jaxdst.corpora.corpus import Corpus
-from jaxdst.dialog.acts import fold
-from jaxdst.dialog.ontology import Ontology
+from jaxdst.dialog.acts import DONTCARE, fold
+from jaxdst.dialog.ontology import METHODS, Ontology
 from jaxdst.dialog.turns import Dialog, Label, Turn
 from jaxdst.encoding.batches import least_room
 from jaxdst.encoding.layout import Room
@@ -74,7 +74,8 @@ class Census:
         lists = {name: tuple(dict.fromkeys([*getattr(old, name), *names])) for name, names in found.items()}
         new = msgspec.structs.replace(old, **lists)
         ontology = self._ontologies[0] if len(set(self._ontologies)) == 1 else None
-        new = msgspec.structs.replace(new, ontology=ontology.to_dict() if ontology and new.slots else None)
+        knows_names = new.slots or settings.uses_asr
+        new = msgspec.structs.replace(new, ontology=ontology.to_dict() if ontology and knows_names else None)
         if isinstance(settings, GenerativeSettings):
             heard = Counter(key.partition("\t")[0] for key in self._mentions)
             sizes = [len(ontology.values.get(slot, ())) if ontology else 0 for slot in new.slots]
@@ -148,6 +149,19 @@ class Census:
             counted = [(patterns, count) for patterns, count in counted if patterns.backoff[level] not in common]
             names += common
         return found | {"patterns": names}
+
+
+def labelled_ontology(corpora: Iterable[Corpus]) -> Ontology | None:
+    """The slots, values and requests that the labels name, in the corpora that have no ontology."""
+    values: dict[str, dict[str, None]] = {}
+    slots, requests = dict[str, str](), dict[str, None]()
+    for dialog in (dialog for corpus in corpora if not corpus.ontology for dialog in corpus.dialogs(labels=True)):
+        for label in filter(None, dialog.labels or ()):
+            requests |= dict.fromkeys(label.requested or ())
+            for slot, right in label.goal.items():
+                listed = values.setdefault(slots.setdefault(fold(slot), slot), {})
+                listed.update({value: None for value in right if fold(value) != DONTCARE})
+    return Ontology(values, requests, METHODS) if values else None
 
 
 def _fingerprint(dialog: Dialog) -> int:

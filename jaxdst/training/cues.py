@@ -8,18 +8,18 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 from scipy.sparse import csr_array
-from scipy.special import expit, logit
+from scipy.special import expit
 
 from jaxdst.corpora.corpus import Corpus
 from jaxdst.dialog.acts import fold
-from jaxdst.dialog.meaning import Context, interpret
-from jaxdst.dialog.turns import Label
-from jaxdst.encoding.cues import BIAS, CueTable, cues_of, target_of
-from jaxdst.encoding.marks import ranked_hypotheses, system_marks
-from jaxdst.encoding.phrases import sentences_of
-from jaxdst.encoding.vocabulary import CueWeights, ids, value_key
-from jaxdst.encoding.words import CUED_ACTS
+from jaxdst.dialog.turns import Dialog, Label
+from jaxdst.encoding.cues import PRIOR_LOG_ODDS, CueTable, claims_of, cues_of, first_opinion, target_of, value_target
+from jaxdst.encoding.marks import ranked_hypotheses, system_marks, user_marks
+from jaxdst.encoding.phrases import PhraseFinder, sentences_of
+from jaxdst.encoding.vocabulary import Cues, Vocabulary, ids
+from jaxdst.encoding.words import phrase_finder
 from jaxdst.errors import JaxdstError
+from jaxdst.settings import DynamicSettings
 from jaxdst.training.folds import fold_of
 
 FOLDS = 5
@@ -34,33 +34,42 @@ _LEAST_WEIGHT = 0.02
 class _Example(NamedTuple):
     part: int
     cues: dict[str, float]
-    targets: dict[str, float]
+    opinion: dict[str, float]
+    said: dict[str, float]
 
 
-def learn_cues(corpora: Sequence[Corpus], old: CueWeights) -> tuple[CueWeights, list[CueWeights]]:
-    """Weights fitted to all the dialogs, starting from `old`; then, for each fold, those fitted to the other folds.
+def learn_cues(corpora: Sequence[Corpus], settings: DynamicSettings, vocabulary: Vocabulary) -> tuple[Cues, list[Cues]]:
+    """Weights fitted to all the dialogs, from the vocabulary's on; then, for each fold, those fitted to the others.
 
     A training dialog is encoded with the latter, or the network would learn to trust cues as far as on seen dialogs.
     """
+
+    def examples() -> Iterator[_Example]:
+        for corpus in corpora:
+            finder = phrase_finder(settings, vocabulary, corpus.ontology)
+            dialogs = corpus.dialogs(labels=True, asr=True)
+            yield from islice((example for dialog in dialogs for example in _examples(dialog, finder)), _MOST_TURNS)
+
     strengths, counts, parts = Counter[str](), Counter[str](), []
-    for example in _examples(corpora):
+    for example in examples():
         strengths.update(example.cues)
-        counts.update(example.targets)
+        counts.update(example.opinion | example.said)
         parts.append(example.part)
-    if not parts and not old:
+    if not parts:
         raise JaxdstError("use_asr needs the recogniser's words, and no labelled training turn has any")
-    table = CueTable(old)
-    cues = list(dict.fromkeys([*table.rows, BIAS, *_commonest(strengths, _LEAST_STRENGTH, _MOST_CUES)]))
+    table = CueTable(vocabulary.cues)
+    cues = list(dict.fromkeys([*table.rows, *_commonest(strengths, _LEAST_STRENGTH, _MOST_CUES)]))
     targets = list(dict.fromkeys([*table.columns, *_commonest(counts, _LEAST_COUNT, _MOST_TARGETS)]))
+    first = np.pad(table.matrix, [(0, len(cues) - len(table.rows)), (0, len(targets) - len(table.columns))])
+    known_counts = np.array([vocabulary.cues.counts.get(target, 0.0) for target in targets])
+    rows = ((each.cues, each.said, each.opinion | each.said) for each in examples())
+    heard, said, came_up = _matrices(rows, [cues, targets, targets], len(parts))
 
-    first = np.zeros((len(cues), len(targets)), np.float32)
-    first[cues.index(BIAS)] = logit((np.array([counts[target] for target in targets]) + 0.5) / (len(parts) + 1))
-    first[: len(table.rows), : len(table.columns)] = table.matrix
-    both = _matrix((example.cues | example.targets for example in _examples(corpora)), [*cues, *targets])
-
-    def without(part: int | None) -> CueWeights:
-        rows = both[np.flatnonzero([each != part for each in parts])]
-        return _pruned(_fit(first, rows[:, : len(cues)], rows[:, len(cues) :]), cues, targets)
+    def without(part: int | None) -> Cues:
+        kept = np.flatnonzero([each != part for each in parts])
+        totals = (known_counts + came_up[kept].sum(axis=0)).round(1).tolist()
+        weights = _pruned(_fit(first, heard[kept], said[kept]), cues, targets)
+        return Cues(weights, dict(zip(targets, totals, strict=True)))
 
     return without(None), [without(part) for part in range(FOLDS)]
 
@@ -78,15 +87,17 @@ def _fit(
     for step, batch in enumerate(batches):
         rows = np.unique(cues[batch].indices)
         inputs = cues[batch][:, rows]
-        gradient = inputs.T @ (expit(inputs @ weights[rows]) - said[batch].toarray())
+        logits = PRIOR_LOG_ODDS + inputs @ weights[rows]
+        gradient = inputs.T @ (expit(logits) - said[batch].toarray())
         squares[rows] += gradient**2
         weights[rows] -= _LEARNING_RATE * (1 - step / len(batches)) * gradient / np.sqrt(squares[rows])
     return weights
 
 
-def _pruned(weights: Float[np.ndarray, "cues targets"], cues: list[str], targets: list[str]) -> CueWeights:
+def _pruned(
+    weights: Float[np.ndarray, "cues targets"], cues: list[str], targets: list[str]
+) -> dict[str, dict[str, float]]:
     kept = np.abs(weights) >= _LEAST_WEIGHT
-    kept[cues.index(BIAS)] = True
     return {
         cue: {targets[column]: round(float(row[column]), 3) for column in np.flatnonzero(keep)}
         for cue, row, keep in zip(cues, weights, kept, strict=True)
@@ -98,53 +109,58 @@ def _commonest(totals: Counter[str], least: float, most: int) -> list[str]:
     return [name for name, total in totals.most_common(most) if total >= least]
 
 
-def _matrix(rows: Iterable[Mapping[str, float]], names: list[str]) -> csr_array:
-    columns = ids(names, 0)
+def _matrices(rows: Iterable[Sequence[Mapping[str, float]]], names: list[list[str]], count: int) -> list[csr_array]:
+    """In one pass over `count` rows, a matrix for each of their parts, whose columns `names` lists."""
+    columns = [ids(each, 0) for each in names]
     entries = np.fromiter(
-        ((at, columns[name], value) for at, row in enumerate(rows) for name, value in row.items() if name in columns),
-        "i4,i4,f4",
+        (
+            (part, at, columns[part][name], value)
+            for at, row in enumerate(rows)
+            for part, numbers in enumerate(row)
+            for name, value in numbers.items()
+            if name in columns[part]
+        ),
+        [("part", "i1"), ("row", "i4"), ("column", "i4"), ("value", "f4")],
     )
-    return csr_array((entries["f2"], (entries["f0"], entries["f1"])), (entries["f0"].max(initial=0) + 1, len(names)))
-
-
-def _examples(corpora: Sequence[Corpus]) -> Iterator[_Example]:
-    """The first labelled turns with words of each corpus."""
-    for corpus in corpora:
-        yield from islice(_examples_of(corpus), _MOST_TURNS)
-
-
-def _examples_of(corpus: Corpus) -> Iterator[_Example]:
-    for dialog in corpus.dialogs(labels=True, asr=True):
-        before: Label | None = Label({})
-        for turn, label in zip(dialog.turns, dialog.labels or (), strict=False):
-            before = Label({}) if turn.restart else before
-            if label and (sentences := sentences_of(turn.asr)):
-                prompt = system_marks(turn.system)
-                said = _changes(before, label) if label.acts is None else _said(label.acts, prompt.context)
-                said += [target_of("request", fold(slot)) for slot in label.requested or ()]
-                cues = cues_of(sentences, ranked_hypotheses(turn.user, prompt.context), prompt)
-                yield _Example(fold_of(dialog, FOLDS), cues, dict.fromkeys(said, 1.0))
-            before = label
-
-
-def _said(acts: str, context: Context) -> list[str]:
-    said = interpret(acts, context)
-    informed = [value_key(slot, value) for act_type, slot, value in said.utterance.pairs if act_type == "inform"]
+    by_part = [entries[entries["part"] == part] for part in range(len(names))]
     return [
-        *[target_of("value", key) for key in informed],
-        *[target_of("slot", slot) for slot in said.sets],
-        *[target_of("act", act_type) for act_type in CUED_ACTS if act_type in said.utterance.types],
-        target_of("method", said.method),
+        csr_array((own["value"], (own["row"], own["column"])), (count, len(each)))
+        for own, each in zip(by_part, names, strict=True)
     ]
 
 
-def _changes(before: Label | None, label: Label) -> list[str]:
-    """Stands in for the true acts, where a label has none."""
-    if before is None:
-        return []
-    targets = [target_of("method", fold(label.method))] if label.method and label.method != before.method else []
+def _examples(dialog: Dialog, finder: PhraseFinder) -> Iterator[_Example]:
+    """One for each label. Unless it has the true acts, all the turns since the last label count as one."""
+    before, cues, opinion = Label({}), Counter[str](), Counter[str]()
+    for turn, label in zip(dialog.turns, dialog.labels or (), strict=False):
+        if turn.restart or (label and label.acts is not None):
+            before, cues, opinion = Label({}), Counter(), Counter()
+        prompt = system_marks(turn.system)
+        asked = prompt.context.slot
+        if sentences := sentences_of(turn.asr):
+            hypotheses = ranked_hypotheses(turn.user, prompt.context)
+            cues |= Counter(cues_of(sentences, hypotheses, prompt))
+            opinion |= Counter(first_opinion(hypotheses, finder.matches(sentences), asked))
+        if label and cues:
+            if label.acts is None:
+                said = _inferred(before, label, opinion, asked)
+            else:
+                said = dict.fromkeys(claims_of(user_marks(label.acts, prompt.context), asked), 1.0)
+            said |= {target_of("request", fold(slot)): 1.0 for slot in label.requested or ()}
+            yield _Example(fold_of(dialog, FOLDS), dict(cues), dict(opinion), said)
+        if label:
+            before, cues, opinion = label, Counter(), Counter()
+
+
+def _inferred(before: Label, label: Label, opinion: Mapping[str, float], asked: str | None) -> dict[str, float]:
+    """Stands in for the true acts: what has changed was said, and where the label cannot tell, `opinion` stands."""
+    untold = ("act", "method") if label.requested is not None else ("act", "method", "request")
+    said = {target: p for target, p in opinion.items() if target.startswith(untold)}
+    if label.method and label.method != before.method:
+        said[target_of("method", fold(label.method))] = 1.0
     for slot, values in label.goal.items():
         for value in values:
-            if value not in before.goal.get(slot, ()):
-                targets += [target_of("slot", fold(slot)), target_of("value", value_key(fold(slot), fold(value)))]
-    return targets
+            for target in (target_of("slot", fold(slot)), value_target(fold(slot), fold(value), asked)):
+                p = opinion.get(target, 0.0) if value in before.goal.get(slot, ()) else 1.0
+                said[target] = max(p, said.get(target, 0.0))
+    return said

@@ -11,8 +11,8 @@ from jaxdst.encoding.batches import EncodedDialogs, encode_dialogs, in_chunks, m
 from jaxdst.encoding.labels import LabelEncoder
 from jaxdst.encoding.vocabulary import Vocabulary
 from jaxdst.errors import JaxdstError
-from jaxdst.settings import AnySettings
-from jaxdst.training.census import Census
+from jaxdst.settings import AnySettings, DynamicSettings
+from jaxdst.training.census import Census, labelled_ontology
 from jaxdst.training.cues import learn_cues
 from jaxdst.training.examples import Examples
 from jaxdst.training.folds import fold_of
@@ -30,6 +30,13 @@ def prepare(
     settings: AnySettings, corpora: Sequence[Corpus], dev: Sequence[Corpus] = (), start: Vocabulary | None = None
 ) -> Prepared:
     """Encodes labelled corpora for training. `start` is the vocabulary of a model to be fine-tuned."""
+    if settings.uses_asr and any(corpus.ontology is None for corpus in corpora):
+        # Words can only bring up the slots and values that something names.
+        found = labelled_ontology(corpora)
+        corpora, dev = (
+            [each if each.ontology else Corpus(each.name, each.kind, found, each.dialogs) for each in group]
+            for group in (corpora, dev)
+        )
     census = Census(settings)
     in_training = set().union(*(census.add(corpus) for corpus in corpora))
     for corpus in dev:
@@ -39,8 +46,8 @@ def prepare(
             )
     vocabulary = census.vocabulary(start)
     by_fold = [vocabulary]
-    if settings.uses_asr:
-        cues, of_folds = learn_cues(corpora, vocabulary.cues)
+    if isinstance(settings, DynamicSettings) and settings.use_asr:
+        cues, of_folds = learn_cues(corpora, settings, vocabulary)
         vocabulary, *by_fold = (replace(vocabulary, cues=each) for each in (cues, *of_folds))
     labeller = LabelEncoder(census.room, census.right_values)
 

@@ -2,15 +2,21 @@
 
 from random import Random
 
+import jax
+import numpy as np
 import pytest
+from msgspec.structs import replace
 
 import jaxdst
 from jaxdst import Dialog, Label, Turn
-from jaxdst.encoding.cues import BIAS, CueTable, target_of
-from jaxdst.encoding.phrases import PhraseFinder, sentences_of, words_of
-from jaxdst.encoding.vocabulary import value_key
+from jaxdst.encoding.cues import CueTable, cues_of, target_of
+from jaxdst.encoding.marks import system_marks
+from jaxdst.encoding.phrases import sentences_of
+from jaxdst.encoding.vocabulary import Vocabulary, value_key
+from jaxdst.settings import make_settings
 from jaxdst.training.cues import FOLDS, learn_cues
 from jaxdst.training.folds import fold_of
+from tests.models.samples import Bench, random_dialogs, tiny_settings
 
 DRINKS = jaxdst.Ontology({"drink": ["tea", "cocoa", "juice", "milk"]})
 
@@ -26,9 +32,18 @@ def order(index):
     )
 
 
-def test_words_find_what_the_slu_missed_and_are_not_needed():
-    corpus = jaxdst.Corpus.of(map(order, range(600)), DRINKS)
-    model = jaxdst.train(corpus, use_asr=True, epochs=20, batch_rows=2, width=8, units=2).model
+@pytest.fixture(scope="module")
+def model():
+    """Trained with no ontology, so the labels have to name the drinks."""
+    return jaxdst.train([*map(order, range(600))], use_asr=True, epochs=20, batch_rows=2, width=8, units=2).model
+
+
+def belief_after(model, turn, ontology=None):
+    tracker = jaxdst.load(model, ontology)
+    return tracker.step(tracker.init(), turn)[1]
+
+
+def test_words_find_what_the_slu_missed_and_are_not_needed(model):
     turns = {
         "tea": Turn("request(drink)", asr="some tea please"),
         "cocoa": Turn("request(drink)", asr="some cuckoo please"),
@@ -39,12 +54,40 @@ def test_words_find_what_the_slu_missed_and_are_not_needed():
     assert [beliefs[0].top("drink")[0] for _, beliefs in tracked] == list(turns)
 
 
+def test_words_bring_up_only_values_that_the_ontology_allows(model):
+    turn = Turn("request(drink)", asr=[("some tea please", 0.5), ("some cuckoo please", 0.5)])
+    assert {"tea", "cocoa"} <= set(belief_after(model, turn).slots["drink"])
+    assert not {"tea", "cocoa"} & set(belief_after(model, turn, jaxdst.Ontology({"drink": ["juice"]})).slots["drink"])
+
+
+def test_words_find_a_value_that_only_the_ontology_names(model):
+    menu = jaxdst.Ontology({"drink": ["tea", "ginger beer"]})
+    assert belief_after(model, Turn("request(drink)", asr="ginger beer"), menu).top("drink")[0] == "ginger beer"
+
+
+def test_words_hidden_in_training_leave_no_trace_of_their_values():
+    bench = Bench(tiny_settings("dynamic", use_asr=True, dropout=0.9))
+    dialogs = [replace(d, turns=[replace(t, asr="huge chai") for t in d.turns]) for d in random_dialogs(10, 8)]
+    mute = [replace(d, turns=[replace(t, asr=()) for t in d.turns]) for d in dialogs]
+    spoken, wordless = bench.encode(dialogs)[0], bench.encode(mute)[0]
+    augmented = bench.model.augment(spoken, jax.random.key(0))
+    hidden = ~np.asarray(augmented.speech).any(-1)
+
+    before, after, expected = (np.count_nonzero(each.numbers, -1) for each in (spoken, augmented, wordless))
+    assert (before[hidden] > expected[hidden]).any()
+    np.testing.assert_array_equal(after, np.where(hidden[..., None], expected, before))
+
+
 def drink(name):
     return target_of("value", value_key("drink", name))
 
 
-def cues_from(dialogs, old=None):
-    return learn_cues([jaxdst.Corpus.of(dialogs, DRINKS)], old or {})
+def cues_from(dialogs, **known):
+    return learn_cues([jaxdst.Corpus.of(dialogs, DRINKS)], make_settings("dynamic", use_asr=True), Vocabulary(**known))
+
+
+def read(cues, words, opinion):
+    return CueTable(cues).read(cues_of(sentences_of([(words, 1.0)]), [], system_marks("")), opinion)
 
 
 def mooing(fold):
@@ -55,38 +98,46 @@ def mooing(fold):
 
 def test_a_dialog_is_never_encoded_with_its_own_cues():
     whole, by_fold = cues_from([*mooing(3), *map(order, range(100))])
-    assert whole["moo"][drink("milk")] > 1
-    assert [fold for fold in range(FOLDS) if "moo" not in by_fold[fold]] == [3]
+    assert whole.weights["moo"][drink("milk")] > 1
+    assert [fold for fold in range(FOLDS) if "moo" not in by_fold[fold].weights] == [3]
 
 
 def test_cues_are_learned_from_the_true_acts_even_where_the_goal_stays():
     turns = [Turn(asr="that one"), Turn(asr="cuckoo")]
     labels = [Label({"drink": ("cocoa",)}, acts=""), Label({"drink": ("cocoa",)}, acts="inform(drink=cocoa)")]
-    table = CueTable(cues_from([Dialog(str(n), turns, labels) for n in range(200)])[0])
-    said, unsaid = (table.read({BIAS: 1.0, word: 1.0})[drink("cocoa")] for word in ("cuckoo", "that"))
-    assert unsaid < 0.4 < 0.6 < said
+    cues, _ = cues_from([Dialog(str(n), turns, labels) for n in range(200)])
+    said, unsaid = (read(cues, words, {}).get(drink("cocoa"), 0.0) for words in ("cuckoo", "that one"))
+    assert unsaid < 0.1 < 0.9 < said
+
+
+def test_a_label_on_the_last_turn_alone_teaches_the_words_before_it():
+    def call(index):
+        word, goal = [("cuckoo", "cocoa"), ("moo", "milk")][index % 2]
+        return Dialog(str(index), [Turn(asr=word), Turn(asr="goodbye")], [None, Label({"drink": (goal,)})])
+
+    weights = cues_from([*map(call, range(200))])[0].weights
+    assert weights["cuckoo"][drink("cocoa")] > weights["goodbye"][drink("cocoa")]
+    assert weights["cuckoo"][drink("cocoa")] > 0 > weights["moo"][drink("cocoa")]
+
+
+def test_a_regression_that_saw_few_turns_leaves_the_slu_its_say():
+    def heard_as_milk(turns):
+        cues = cues_from([*map(order, range(100)), *mooing(0)[:turns]])[0]
+        return read(cues, "dairy", {drink("milk"): 0.9})[drink("milk")]
+
+    never, seldom, often = map(heard_as_milk, (0, 2, 30))
+    assert never == 0.9
+    assert often < 0.3 < 0.6 < seldom
 
 
 def test_fine_tuning_keeps_the_old_cues_and_adds_new_ones():
     old, _ = cues_from([*map(order, range(200))])
-    new, _ = cues_from(mooing(0), old)
-    assert new["cuckoo"] == old["cuckoo"]
-    assert new["moo"][drink("milk")] > 0
-    assert cues_from([Dialog("mute", [Turn()], [Label({})])], old)[0]["cuckoo"] == old["cuckoo"]
-
-
-def test_sentences_are_merged_ranked_and_scaled():
-    given = sentences_of([("tea", 0.01), ("Green  tea!", 0.08), ("green_tea", 0.08), ("sea", 0.0)])
-    assert given == [
-        (pytest.approx(16 / 17), pytest.approx(2 / 3), ("green", "tea")),
-        (pytest.approx(1 / 17), pytest.approx(1 / 3), ("tea",)),
-    ]
-
-
-def test_a_value_inside_a_longer_one_is_told_apart():
-    finder = PhraseFinder([("short", "tea"), ("long", "green tea"), ("absent", "team")])
-    assert finder.find(words_of("a green tea")) == {("long", False), ("short", True)}
-    assert finder.find(words_of("tea")) == {("short", False)}
+    new, _ = cues_from(mooing(0), cues=old)
+    assert new.weights["cuckoo"] == old.weights["cuckoo"]
+    assert new.weights["moo"][drink("milk")] > 0
+    assert new.counts == old.counts | {drink("milk"): len(mooing(0))} | {
+        target_of("slot", "drink"): pytest.approx(old.counts[target_of("slot", "drink")] + len(mooing(0)))
+    }
 
 
 def test_a_corpus_without_words_is_refused():

@@ -143,6 +143,8 @@ class DynamicModel(Model[DynamicState]):
             return turns
         has_asr = kept((*turns.restart.shape, 1), rate / 6)
         return turns._replace(
+            # A value that only the words brought up goes with them, or its mere presence would give it away.
+            numbers=turns.numbers * (has_asr[..., None] | turns.value_features.any(-1)),
             value_signs=turns.value_signs * has_asr[..., None, None],
             request_signs=turns.request_signs * has_asr[..., None],
             cued_slots=turns.cued_slots * has_asr,
