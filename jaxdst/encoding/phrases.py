@@ -1,22 +1,21 @@
 """The words of the recogniser's hypotheses, and the values and requests that they spell out."""
 
-from collections import defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, reduce
+from itertools import accumulate, takewhile
 from typing import NamedTuple
 
 import regex
 
 from jaxdst.dialog.acts import CACHED_TEXTS, fold
 from jaxdst.dialog.turns import NBest
-from jaxdst.encoding.layout import Sign
 
 _FLATTENING = 0.25
 
 _UNSPACED = r"[\p{Line_Break=ID}\p{Line_Break=CJ}\p{Line_Break=SA}]"
 """Scripts that put no space between words, such as Chinese and Thai. Each of their characters counts as a word."""
-_LETTERS = rf"[\w--{_UNSPACED}]+"
-_find_words = regex.compile(rf"(?={_UNSPACED})\X|{_LETTERS}(?:'{_LETTERS})*[+#]*", regex.VERSION1).findall
+_find_words = regex.compile(rf"(?={_UNSPACED})\X|[\w--{_UNSPACED}]+[+#]*", regex.VERSION1).findall
+_SEPARATORS = str.maketrans("_", " ", "'\N{RIGHT SINGLE QUOTATION MARK}")
 
 
 class Sentence(NamedTuple):
@@ -29,9 +28,7 @@ class Sentence(NamedTuple):
 
 @lru_cache(CACHED_TEXTS)
 def words_of(text: str) -> tuple[str, ...]:
-    return tuple(
-        _find_words(" ".join(map(fold, text.replace("_", " ").replace("\N{RIGHT SINGLE QUOTATION MARK}", "'").split())))
-    )
+    return tuple(_find_words(" ".join(map(fold, text.translate(_SEPARATORS).split()))))
 
 
 def sentences_of(asr: NBest) -> list[Sentence]:
@@ -54,37 +51,30 @@ class PhraseFinder:
     """`targets` gives each target with the text that spells it out."""
 
     def __init__(self, targets: Iterable[tuple[str, str]]) -> None:
-        self._spelled: dict[tuple[str, ...], list[str]] = {}
+        self._spelled: dict[str, list[str]] = {}
         for target, text in dict(targets).items():
-            self._spelled.setdefault(words_of(text), []).append(target)
-        self._longest = max(map(len, self._spelled), default=0)
-        self._openings = {phrase[0] for phrase in self._spelled if phrase}
+            self._spelled.setdefault(reduce(_joined, words_of(text), ""), []).append(target)
+        self._openings = {phrase[:end] for phrase in self._spelled for end in range(1, len(phrase) + 1)}
         self.find = lru_cache(CACHED_TEXTS)(self._find)
-
-    def matches(self, sentences: Iterable[Sentence]) -> dict[str, list[float]]:
-        """Each target's signs, but for `CUED`. Any other target reads as zeros."""
-        signs: dict[str, list[float]] = defaultdict(lambda: [0.0] * len(Sign))
-        for probability, flat, words in sentences:
-            for target, inside in self.find(words):
-                if inside:
-                    signs[target][Sign.INSIDE] += flat
-                else:
-                    signs[target][Sign.SPELLED] += probability
-                    signs[target][Sign.SPELLED_FLAT] += flat
-        return signs
 
     def _find(self, words: tuple[str, ...]) -> list[tuple[str, bool]]:
         """Each target in the sentence, and whether it lies inside a longer one."""
-        spans = [
-            (start, end)
-            for start, word in enumerate(words)
-            if word in self._openings
-            for end in range(start + 1, min(start + self._longest, len(words)) + 1)
-            if words[start:end] in self._spelled
-        ]
+        spans = {
+            (start, end): self._spelled[phrase]
+            for start in range(len(words))
+            for end, phrase in enumerate(
+                takewhile(self._openings.__contains__, accumulate(words[start:], _joined)), start + 1
+            )
+            if phrase in self._spelled
+        }
         found = {
             (target, any(wider[0] <= start and end <= wider[1] and wider != (start, end) for wider in spans))
-            for start, end in spans
-            for target in self._spelled[words[start:end]]
+            for (start, end), targets in spans.items()
+            for target in targets
         }
         return sorted(found)
+
+
+def _joined(phrase: str, word: str) -> str:
+    """Recognisers split words freely, as in "wi fi", so a break counts only between digits."""
+    return f"{phrase} {word}" if phrase[-1:].isdigit() and word[0].isdigit() else phrase + word

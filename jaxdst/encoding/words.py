@@ -9,25 +9,15 @@ from jaxdst.encoding.cues import CUED_ACTS, CueTable, cues_of, first_opinion, ta
 from jaxdst.encoding.encoder import Encoder, Mentions, Row
 from jaxdst.encoding.layout import Room, Sign
 from jaxdst.encoding.marks import Hypothesis, Marks
+from jaxdst.encoding.matches import matches_of, phrase_finder
 from jaxdst.encoding.names import Names
-from jaxdst.encoding.phrases import PhraseFinder, sentences_of
+from jaxdst.encoding.phrases import sentences_of
 from jaxdst.encoding.vocabulary import Cues, Vocabulary, value_key
 from jaxdst.settings import DynamicSettings
 
 _TURN_TARGETS = [target_of("act", name) for name in CUED_ACTS] + [target_of("method", name) for name in METHODS]
 _THIS_DONTCARE = target_of("value", value_key(THIS, DONTCARE))
-_LEAST_SIGN = 0.02
-
-
-def phrase_finder(settings: DynamicSettings, vocabulary: Vocabulary, ontology: Ontology | None) -> PhraseFinder:
-    """Finds the values and requestable slots that training or the ontology names."""
-    keys = list(vocabulary.values)
-    if ontology:
-        keys = [key for key in keys if ontology.allows(*key.split("\t"))]
-        keys += [value_key(slot, value) for slot, values in ontology.values.items() for value in values]
-    spellings = [(target_of("value", key), key.partition("\t")[2]) for key in keys]
-    spellings += [(target_of("request", slot), slot) for slot in (ontology.requests if ontology else ())]
-    return PhraseFinder(() if "matches" in settings.without else spellings)
+_LEAST_SIGN = 0.05
 
 
 class WordEncoder(Encoder):
@@ -56,7 +46,7 @@ class WordEncoder(Encoder):
         sentences = sentences_of(turn.asr)
         if not sentences:
             return
-        at, signs = self._at, self._finder.matches(sentences)
+        at, (signs, kept) = self._at, matches_of(self._finder, sentences, hypotheses)
         opinion = first_opinion(hypotheses, signs, prompt.context.slot)
         cued = self._table.read(cues_of(sentences, hypotheses, prompt), opinion)
         if (this := cued.pop(_THIS_DONTCARE, None)) and prompt.context.slot:
@@ -68,7 +58,7 @@ class WordEncoder(Encoder):
         _write(out, at["cued_slots"], [cued.pop(target_of("slot", slot), 0.0) for slot in names.slots])
 
         for target, probability in cued.items():
-            signs[target][Sign.CUED] = probability
+            signs[target][Sign.CUED] = probability * kept.get(target, 1.0)
         for strength, target in sorted([(sum(each), target) for target, each in signs.items()], reverse=True):
             kind, _, name = target.partition("\t")
             if kind == "request" and name in names.requests:

@@ -15,9 +15,9 @@ from jaxdst.dialog.acts import fold
 from jaxdst.dialog.turns import Dialog, Label
 from jaxdst.encoding.cues import PRIOR_LOG_ODDS, CueTable, claims_of, cues_of, first_opinion, target_of, value_target
 from jaxdst.encoding.marks import ranked_hypotheses, system_marks, user_marks
+from jaxdst.encoding.matches import matches_of, phrase_finder
 from jaxdst.encoding.phrases import PhraseFinder, sentences_of
 from jaxdst.encoding.vocabulary import Cues, Vocabulary, ids
-from jaxdst.encoding.words import phrase_finder
 from jaxdst.errors import JaxdstError
 from jaxdst.settings import DynamicSettings
 from jaxdst.training.folds import fold_of
@@ -140,7 +140,7 @@ def _examples(dialog: Dialog, finder: PhraseFinder) -> Iterator[_Example]:
         if sentences := sentences_of(turn.asr):
             hypotheses = ranked_hypotheses(turn.user, prompt.context)
             cues |= Counter(cues_of(sentences, hypotheses, prompt))
-            opinion |= Counter(first_opinion(hypotheses, finder.matches(sentences), asked))
+            opinion |= Counter(first_opinion(hypotheses, matches_of(finder, sentences, hypotheses).signs, asked))
         if label and cues:
             if label.acts is None:
                 said = _inferred(before, label, opinion, asked)

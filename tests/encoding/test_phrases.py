@@ -38,6 +38,13 @@ def test_a_value_inside_a_longer_one_is_told_apart():
         ("c++", "c", "I write C++, mostly"),
         ("c#", "c++", "C# please"),
         ("joe's", "joe", "at Joe\N{RIGHT SINGLE QUOTATION MARK}s"),
+        ("Wendy's", "wendy", "to wendys"),
+        ("St. John's", "john", "st johns"),
+        ("U.S.A.", "us", "the usa"),
+        ("wifi", "wife", "is there wi-fi"),
+        ("gastro pub", "gastro", "a gastropub"),
+        ("1.5", "15", "1.5 litres"),
+        ("large", "m", "I'm after a large one"),
         ("café", "cafeteria", "the CAFE\N{COMBINING ACUTE ACCENT}!"),
     ],
 )

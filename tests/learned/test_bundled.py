@@ -41,7 +41,7 @@ def test_a_long_talk_of_other_things_leaves_a_belief_standing(tracker):
     ("answer", "low", "high"),
     [
         (Turn("", "deny(city=Oslo)"), 0.0, 0.15),
-        (Turn("expl-conf(city=Oslo)", "negate()"), 0.0, 0.25),
+        (Turn("expl-conf(city=Oslo)", "negate()"), 0.0, 0.15),
         (Turn("", "inform(city=Rome)"), 0.0, 0.15),
         (Turn("expl-conf(city=Oslo)", "affirm()"), 0.9, 1.0),
     ],
@@ -50,6 +50,12 @@ def test_a_sure_answer_settles_a_doubtful_value(tracker, answer, low, high):
     before, now = stepped(tracker, [Turn("request(city)", [("inform(city=Oslo)", 0.7)]), answer])
     assert 0.5 < before.slots["city"]["Oslo"] < 0.85
     assert low <= now.slots["city"].get("Oslo", 0.0) <= high
+
+
+def test_a_denied_value_gives_way_to_the_one_given_with_it(tracker):
+    turns = [Turn("request(city)", "inform(city=Oslo)"), Turn("", "deny(city=Oslo)|inform(city=Rome)")]
+    belief = stepped(tracker, turns)[-1]
+    assert belief.slots["city"]["Rome"] > 0.9
 
 
 def test_the_user_can_change_what_the_application_set(tracker):

@@ -101,3 +101,17 @@ def test_fine_tuning_starts_from_the_old_weights_and_adds_the_new_names(tracker,
         before = flatten(start.params)[name]
         np.testing.assert_array_equal(grown[tuple(map(slice, before.shape))], before, err_msg=name)
         assert np.count_nonzero(grown) == before.size
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sure_no_counts_whatever_the_weights(seed):
+    tracker = LearnedTracker(Bench(tiny_settings("dynamic")).trained(seed))
+    answers = [
+        Turn("expl-conf(drink=tea)", "negate()"),
+        Turn("", "deny(drink=tea)"),
+        Turn("expl-conf(drink=tea)", "negate()|inform(drink=cola)"),
+        Turn("", "deny(drink=tea)|inform(drink=cola)"),
+    ]
+    told = tracker.set(tracker.init(), "drink", "tea")[0]
+    beliefs = [tracker.step(told, answer)[1].slots["drink"] for answer in answers]
+    assert max(belief.get("tea", 0.0) for belief in beliefs) <= 0.1 + 1e-6

@@ -23,7 +23,7 @@ _ADAM_EPSILON = 1e-3
 
 
 _DENIAL = 0.9
-"""The share of its probability that a value loses when it is surely denied. Real denials are too rare to learn from."""
+"""The share of its probability that a value loses when it is surely denied. Many corpora have too few to learn from."""
 _FADING = 0.8
 
 
@@ -74,7 +74,7 @@ class DynamicModel(Model[DynamicState]):
         moves, value_memory, slot_memory = call(self.goal_network, params["goal"], goals, admission, turn, summary)
 
         updated = self._update(goals._replace(value_memory=value_memory, slot_memory=slot_memory), moves)
-        updated = _given_up(updated, _DENIAL * admission.by_place(turn.value_features)[..., ValueFeature.DENIED])
+        updated = _after_denials(updated, admission.by_place(turn.value_features))
         goals = with_row(state.goals, _faded(goals, updated, turn), turn.slot_ids != EMPTY)
 
         summary = call(self.turn_for_intents, params["turn_for_intents"], turn)
@@ -185,6 +185,16 @@ def _given_up(goals: Goals, share: Float[Array, "slots places"]) -> Goals:
     """Moves a share of each value's probability to "unheard"."""
     lost = goals.values * share
     return goals._replace(values=goals.values - lost, unheard=goals.unheard + lost.sum(-1))
+
+
+def _after_denials(goals: Goals, heard: Float[Array, "slots places features"]) -> Goals:
+    """What a denied or negated value loses goes to the values given in the same turn, and the rest to "unheard"."""
+    lost = goals.values * _DENIAL * (heard[..., ValueFeature.DENIED] + heard[..., ValueFeature.NEGATED])
+    given, total = heard[..., ValueFeature.INFORMED] + heard[..., ValueFeature.AFFIRMED], lost.sum(-1)
+    return goals._replace(
+        values=goals.values - lost + given * total[:, None],
+        unheard=goals.unheard + total * jnp.maximum(1.0 - given.sum(-1), 0.0),
+    )
 
 
 def _faded(before: Goals, after: Goals, turn: EncodedTurn) -> Goals:
