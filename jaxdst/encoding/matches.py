@@ -55,11 +55,12 @@ def matches_of(finder: PhraseFinder, sentences: Sequence[Sentence], hypotheses: 
     whole: dict[str, float] = defaultdict(float)
     for probability, flat, words in sentences:
         found = finder.find(words)
+        chosen = [target for target, inside in found if not inside and votes[target] > 0.0]
         for target, inside in found:
             if inside:
                 signs[target][Sign.INSIDE] += flat
                 continue
-            rival = max([0.0, *[votes[other] for other, within in found if not within and _rivals(target, other)]])
+            rival = max([votes[other] for other in chosen if _rivals(target, other)], default=0.0)
             kept = 1.0 - min(max(rival - votes[target], 0.0), 1.0)
             signs[target][Sign.SPELLED] += probability * kept
             signs[target][Sign.SPELLED_FLAT] += flat * kept

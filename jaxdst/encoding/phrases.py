@@ -1,8 +1,7 @@
 """The words of the recogniser's hypotheses, and the values and requests that they spell out."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache, reduce
-from itertools import accumulate, takewhile
 from typing import NamedTuple
 
 import regex
@@ -59,20 +58,22 @@ class PhraseFinder:
 
     def _find(self, words: tuple[str, ...]) -> list[tuple[str, bool]]:
         """Each target in the sentence, and whether it lies inside a longer one."""
-        spans = {
-            (start, end): self._spelled[phrase]
-            for start in range(len(words))
-            for end, phrase in enumerate(
-                takewhile(self._openings.__contains__, accumulate(words[start:], _joined)), start + 1
-            )
-            if phrase in self._spelled
-        }
-        found = {
-            (target, any(wider[0] <= start and end <= wider[1] and wider != (start, end) for wider in spans))
-            for (start, end), targets in spans.items()
-            for target in targets
-        }
+        found, reach = set[tuple[str, bool]](), -1
+        for start in range(len(words)):
+            for end, targets in reversed([*self._phrases_from(words, start)]):
+                found.update([(target, end <= reach) for target in targets])
+                reach = max(reach, end)
         return sorted(found)
+
+    def _phrases_from(self, words: tuple[str, ...], start: int) -> Iterator[tuple[int, list[str]]]:
+        """Where each phrase that begins at `start` ends, shortest first, and its targets."""
+        phrase = ""
+        for end in range(start, len(words)):
+            phrase = _joined(phrase, words[end])
+            if phrase not in self._openings:
+                return
+            if phrase in self._spelled:
+                yield end, self._spelled[phrase]
 
 
 def _joined(phrase: str, word: str) -> str:

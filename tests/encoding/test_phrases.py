@@ -26,6 +26,11 @@ def test_a_value_inside_a_longer_one_is_told_apart():
     finder = PhraseFinder([("short", "tea"), ("long", "green tea"), ("absent", "team")])
     assert finder.find(words_of("a green tea")) == [("long", False), ("short", True)]
     assert finder.find(words_of("tea")) == [("short", False)]
+    assert finder.find(words_of("tea, green tea")) == [("long", False), ("short", False), ("short", True)]
+    assert PhraseFinder([("long", "tea cake"), ("short", "tea")]).find(("tea", "cake")) == [
+        ("long", False),
+        ("short", True),
+    ]
 
 
 @pytest.mark.parametrize(
