@@ -13,7 +13,6 @@ from jaxdst.encoding.layout import Room
 from jaxdst.encoding.names import Names
 from jaxdst.encoding.nbest import NBestEncoder
 from jaxdst.encoding.vocabulary import Vocabulary
-from jaxdst.encoding.words import WordEncoder
 from jaxdst.settings import AnySettings, DynamicSettings, GenerativeSettings
 
 if TYPE_CHECKING:
@@ -42,6 +41,8 @@ def make_encoder(settings: AnySettings, vocabulary: Vocabulary, ontology: Ontolo
     if isinstance(settings, GenerativeSettings):
         return NBestEncoder(settings, vocabulary, ontology, room)
     if isinstance(settings, DynamicSettings) and settings.use_asr:
+        from jaxdst.encoding.words import WordEncoder  # Other models need not wait for `regex` to load.
+
         return WordEncoder(settings, vocabulary, ontology, room)
     return Encoder(settings, vocabulary, ontology, room)
 

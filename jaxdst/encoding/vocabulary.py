@@ -28,7 +28,7 @@ class Vocabulary(Struct, frozen=True):
         value_shares: For each of `values`, the share of training turns that had it as a goal.
         slot_sizes: For each of `slots`, how many values it can take.
         types, patterns, slot_patterns: The generative tracker's features; see `encoding.patterns`.
-        ontology: The ontology of the training data, if the model knows names.
+        ontology: The ontology of the training data, if the model knows names or reads words.
     """
 
     user_acts: tuple[str, ...] = ()

@@ -65,10 +65,10 @@ class WordEncoder(Encoder):
                 _write(out, at["request_signs"] + names.requests[name] * len(Sign), signs[target])
             elif kind == "value":
                 position = mentions.get(name)
-                slot, _, value = name.partition("\t")
-                allowed = self.ontology is None or self.ontology.allows(slot, value)
-                if position is None and strength >= _LEAST_SIGN and allowed:
-                    position = self._mention(name, slot, value, {}, self.settings.mentions, mentions, names, out)
+                if position is None and strength >= _LEAST_SIGN:
+                    slot, _, value = name.partition("\t")
+                    if self.ontology is None or self.ontology.allows(slot, value):
+                        position = self._mention(name, slot, value, {}, self.settings.mentions, mentions, names, out)
                 if position is not None:
                     _write(out, at["value_signs"] + position * len(Sign), signs[target])
 

@@ -32,10 +32,12 @@ _LEAST_WEIGHT = 0.02
 
 
 class _Example(NamedTuple):
+    """`came_up` has the targets that were said, and those that the first opinion wrongly held."""
+
     part: int
     cues: dict[str, float]
-    opinion: dict[str, float]
     said: dict[str, float]
+    came_up: dict[str, float]
 
 
 def learn_cues(corpora: Sequence[Corpus], settings: DynamicSettings, vocabulary: Vocabulary) -> tuple[Cues, list[Cues]]:
@@ -53,7 +55,7 @@ def learn_cues(corpora: Sequence[Corpus], settings: DynamicSettings, vocabulary:
     strengths, counts, parts = Counter[str](), Counter[str](), []
     for example in examples():
         strengths.update(example.cues)
-        counts.update(example.opinion | example.said)
+        counts.update(example.came_up)
         parts.append(example.part)
     if not parts:
         raise JaxdstError("use_asr needs the recogniser's words, and no labelled training turn has any")
@@ -62,7 +64,7 @@ def learn_cues(corpora: Sequence[Corpus], settings: DynamicSettings, vocabulary:
     targets = list(dict.fromkeys([*table.columns, *_commonest(counts, _LEAST_COUNT, _MOST_TARGETS)]))
     first = np.pad(table.matrix, [(0, len(cues) - len(table.rows)), (0, len(targets) - len(table.columns))])
     known_counts = np.array([vocabulary.cues.counts.get(target, 0.0) for target in targets])
-    rows = ((each.cues, each.said, each.opinion | each.said) for each in examples())
+    rows = ((each.cues, each.said, each.came_up) for each in examples())
     heard, said, came_up = _matrices(rows, [cues, targets, targets], len(parts))
 
     def without(part: int | None) -> Cues:
@@ -147,7 +149,7 @@ def _examples(dialog: Dialog, finder: PhraseFinder) -> Iterator[_Example]:
             else:
                 said = dict.fromkeys(claims_of(user_marks(label.acts, prompt.context), asked), 1.0)
             said |= {target_of("request", fold(slot)): 1.0 for slot in label.requested or ()}
-            yield _Example(fold_of(dialog, FOLDS), dict(cues), dict(opinion), said)
+            yield _Example(fold_of(dialog, FOLDS), dict(cues), said, dict(opinion) | said)
         if label:
             before, cues, opinion = label, Counter(), Counter()
 
