@@ -1,20 +1,23 @@
 """What a tracker believes after a turn."""
 
 import heapq
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from msgspec import Struct
 
 from jaxdst.dialog.acts import DONTCARE, fold
 from jaxdst.dialog.ontology import Ontology
+from jaxdst.dialog.printing import printable
 from jaxdst.errors import JaxdstError
 
 _SMALLEST_SHARE = 1e-3
+_probability = itemgetter(1)
 
 
 class Goal(NamedTuple):
-    """A joint goal. The slots that it leaves out are unsaid."""
+    """A joint goal. It has no value for the slots that it leaves out: they are unsaid, or were not heard."""
 
     slots: Mapping[str, str]
     probability: float
@@ -51,20 +54,22 @@ class Belief(Struct, frozen=True, gc=False):
         return sorted([*self.slots.get(slot, {}).items(), (None, self.unsaid(slot))], key=lambda entry: -entry[1])
 
     def top(self, slot: str) -> tuple[str | None, float]:
-        """A slot's likeliest value, None for "not said", and its probability."""
-        return self.ranked(slot)[0]
+        """A slot's likeliest value and its probability, or None if "none of these" (unsaid or unheard) is likelier."""
+        return max(self._answers(self._spelled(slot)), key=_probability)
 
     def joint(self, n: int = 5) -> list[Goal]:
-        """The `n` likeliest joint goals."""
+        """The `n` likeliest joint goals. As in `top`, a slot that is left out is unsaid or unheard."""
         if self.partitions is not None:
-            return sorted(self.partitions, key=lambda goal: -goal.probability)[:n]
+            goals = self._goals_with_values()
+            rest = 1.0 - sum(map(_probability, goals))
+            return heapq.nlargest(n, [*goals, Goal({}, rest)] if rest > 0.0 else goals, key=_probability)
         best = [Goal({}, 1.0)]
         for slot in self.slots:
-            options = [option for option in self.ranked(slot)[:n] if option[1] > 0.0]
+            options = [option for option in heapq.nlargest(n, self._answers(slot), _probability) if option[1] > 0.0]
             extended = [(goal.probability * p, goal.slots, value) for goal in best for value, p in options]
             best = [
                 Goal(slots if value is None else {**slots, slot: value}, p)
-                for p, slots, value in heapq.nlargest(n, extended, key=lambda entry: entry[0])
+                for p, slots, value in heapq.nlargest(n, extended, key=itemgetter(0))
             ]
         return best
 
@@ -78,10 +83,20 @@ class Belief(Struct, frozen=True, gc=False):
         if self.partitions is not None:
             turn["goal-labels-joint"] = [  # type: ignore[assignment]
                 {"slots": slots, "score": p}
-                for slots, p in self.partitions
-                if slots and all(self._allows(slot, value) for slot, value in slots.items())
+                for slots, p in self._goals_with_values()
+                if all(self._allows(slot, value) for slot, value in slots.items())
             ]
         return turn
+
+    def _answers(self, slot: str) -> list[tuple[str | None, float]]:
+        """A slot's values, then None with all that they leave of 1."""
+        values = self.slots.get(slot, {})
+        return [*values.items(), (None, max(0.0, 1.0 - sum(values.values())))]
+
+    def _goals_with_values(self) -> list[Goal]:
+        """Partitions that differ only in whether a slot is unsaid or unheard are one goal."""
+        goals = [goal for goal in self.partitions or () if goal.slots]
+        return merged(goals) if self.unheard else goals
 
     def _spelled(self, slot: str) -> str:
         """A slot as this belief spells it. Unless an ontology rules it out, an unknown one may not have come up yet."""
@@ -116,13 +131,22 @@ class Belief(Struct, frozen=True, gc=False):
         rows = {}
         for slot in self.slots:
             entries = [("(not said)" if value is None else value, p) for value, p in self.ranked(slot)]
-            rows[slot] = _likeliest([*entries, ("(not heard)", self.unheard.get(slot, 0.0))])
+            rows[printable(slot)] = _likeliest([*entries, ("(not heard)", self.unheard.get(slot, 0.0))])
         rows["(requested)"] = _likeliest(list(self.requested.items()))
         rows["(method)"] = _likeliest(list(self.method.items()))
         width = max(map(len, rows))
         return "\n".join(f"{name:{width}}  {text}" for name, text in rows.items() if text) or "(nothing said)"
 
 
+def merged(goals: Iterable[Goal]) -> list[Goal]:
+    """Each distinct goal once, with the total of its probabilities."""
+    distinct: dict[frozenset[tuple[str, str]], Goal] = {}
+    for goal in goals:
+        same = distinct.get(key := frozenset(goal.slots.items()))
+        distinct[key] = goal if same is None else Goal(same.slots, same.probability + goal.probability)
+    return list(distinct.values())
+
+
 def _likeliest(entries: list[tuple[str, float]]) -> str:
-    best = heapq.nlargest(4, entries, key=lambda entry: entry[1])
-    return ", ".join(f"{name} {p:.2f}" for name, p in best if p >= 0.005)
+    best = heapq.nlargest(4, entries, key=_probability)
+    return ", ".join(f"{printable(name)} {p:.2f}" for name, p in best if p >= 0.005)

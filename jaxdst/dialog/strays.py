@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from jaxdst.dialog.acts import CACHED_TEXTS, fold
 from jaxdst.dialog.ontology import Ontology
+from jaxdst.dialog.printing import printable
 from jaxdst.dialog.turns import Dialog
 
 
@@ -19,7 +20,7 @@ class StrayLabels(NamedTuple):
     def __str__(self) -> str:
         return (
             f"{self.turns:,} {'turn has' if self.turns == 1 else 'turns have'} a label outside the ontology, which "
-            f"cannot be tracked; the first is {self.example} in dialog {self.dialog:.100}, turn {self.turn}."
+            f"cannot be tracked; the first is {self.example} in dialog {printable(self.dialog):.100}, turn {self.turn}."
         )
 
 

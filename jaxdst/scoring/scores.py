@@ -10,6 +10,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
+from jaxdst.dialog.printing import printable
 from jaxdst.dialog.strays import StrayLabels
 from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike, atomic_write
@@ -18,7 +19,7 @@ from jaxdst.scoring.cases import Cases
 from jaxdst.scoring.confidence import ROC_STATS, Bin, Confidences, Roc, Threshold
 
 RESAMPLES = 1000
-_FORMULA_START = re.compile(r"(?:^|(?<=[,;\t\r\n]))(?=[\s\"]*[=+\-@])")
+_FORMULA_START = re.compile(r"(?:^|(?<=[,;]))(?=[\s\"]*[=+\-@])")
 
 Estimator = Callable[[Int[np.ndarray, " dialogs"]], float]
 """A stat's value when each dialog is taken the given number of times."""
@@ -212,9 +213,9 @@ class Scores(ABC):
 
 
 def text_cell(text: str) -> str:
-    """A CSV cell that no spreadsheet takes for a formula, whether it splits at commas, semicolons or tabs."""
-    text = _FORMULA_START.sub("'", text)
-    return '"' + text.replace('"', '""') + '"' if re.search(r'[",\r\n]', text) else text
+    """A printable CSV cell that no spreadsheet takes for a formula, whether it splits at commas or semicolons."""
+    text = _FORMULA_START.sub("'", printable(text))
+    return '"' + text.replace('"', '""') + '"' if re.search('[",]', text) else text
 
 
 def _central(resamples: Float[np.ndarray, " draws"]) -> Interval:

@@ -8,7 +8,7 @@ from pytest import approx
 
 from jaxdst.corpora.corpus import Corpus
 from jaxdst.dialog.belief import Belief
-from jaxdst.dialog.turns import Dialog
+from jaxdst.dialog.turns import Dialog, Label
 from jaxdst.errors import JaxdstError
 from jaxdst.scoring.score import score
 from tests.scoring.examples import graded, label, one_dialog
@@ -87,3 +87,11 @@ def test_names_never_become_formulas(name, delimiter, tmp_path):
     cells = {cell.strip() for row in rows for cell in row}
     assert [cell for cell in cells - {"-"} if cell.startswith(("=", "+", "-", "@"))] == []
     assert delimiter != "," or {len(row) for row in rows} == {6}
+
+
+def test_the_score_file_escapes_control_characters(tmp_path):
+    name = "a\x1b[2J\x00\x9b\u202e"
+    corpus = Corpus.of(one_dialog([Label({name: "x"}, [name])]), name=name)
+    score(corpus, [[Belief({})]]).write_csv(tmp_path / "scores.csv")
+    text = (tmp_path / "scores.csv").read_text("utf-8")
+    assert text.replace("\n", "").isprintable() and r"requested.a\x1b[2J\x00\x9b\u202e, acc" in text
