@@ -24,7 +24,7 @@ def use_cores(seeds: int, options: Options) -> None:
         os.environ.setdefault("JAX_NUM_CPU_DEVICES", str(max(1, min(cores, own_seeds))))
 
 
-def join_hosts(options: Options, checkpoint: Path) -> None:
+def join_hosts(options: Options, checkpoint: Path | None) -> None:
     """Waits for the other processes, if there are any."""
     given = [value is not None for value in (options.coordinator, options.processes, options.process_id)]
     if not any(given):
@@ -38,8 +38,8 @@ def join_hosts(options: Options, checkpoint: Path) -> None:
         raise UsageError("--process_id must be at least 0 and less than --processes")
     os.environ.setdefault("JAX_ENABLE_PREEMPTION_SERVICE", "false")  # It would make the process ignore a kill.
     import jax
-    import numpy as np
-    from jax.experimental import multihost_utils
+
+    from jaxdst.training.devices import on_each_host
 
     jax.distributed.initialize(
         options.coordinator,
@@ -48,10 +48,7 @@ def join_hosts(options: Options, checkpoint: Path) -> None:
         cluster_detection_method="deactivate",
         coordinator_bind_address=options.coordinator,
     )
-    seen = multihost_utils.process_allgather(
-        np.uint32(zlib.crc32(checkpoint.read_bytes() if checkpoint.exists() else b""))
-    )
-    if (seen != seen[0]).any():
+    if checkpoint and len(on_each_host(zlib.crc32(checkpoint.read_bytes() if checkpoint.exists() else b""))) > 1:
         raise JaxdstError(
             f"{checkpoint}: the hosts do not have the same checkpoint; copy that of process 0 to the rest"
         )

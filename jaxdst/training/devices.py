@@ -28,7 +28,8 @@ class SeedGroup:
         if per_device > 1:
             stats = jax.local_devices()[0].memory_stats()
             budget = stats["bytes_limit"] // 2 if stats else _CPU_BUDGET // jax.local_device_count()
-            per_device = math.ceil(per_device / math.ceil(per_device / max(1, budget // bytes_per_seed())))
+            fitting = min(on_each_host(min(per_device, max(1, budget // bytes_per_seed()))))
+            per_device = math.ceil(per_device / math.ceil(per_device / fitting))
         self.size = per_device * len(devices)
         self._sharding = NamedSharding(Mesh(np.array(devices), ("seeds",)), PartitionSpec("seeds"))
 
@@ -57,3 +58,11 @@ class SeedGroup:
     def gather(self, tree: Any) -> Any:
         """Every seed's part, as numpy arrays on every host."""
         return multihost_utils.process_allgather(tree, tiled=True) if jax.process_count() > 1 else jax.device_get(tree)
+
+
+def on_each_host(number: int) -> set[int]:
+    """The 32-bit numbers that the hosts give. JAX's own gather of a host's value needs equal numbers of devices."""
+    if jax.process_count() == 1:
+        return {number}
+    by_device = SeedGroup(jax.device_count(), lambda: 0)
+    return set(by_device.gather(by_device.scatter(np.full(by_device.size, number, np.uint32))).tolist())
