@@ -3,7 +3,7 @@
 import os
 import re
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, Literal, NamedTuple
@@ -17,14 +17,8 @@ Kind = Literal["text", "integer", "number", "switch", "list", "repeated"]
 Options = SimpleNamespace
 """Each flag's value, by its name."""
 
-_KINDS: dict[Kind, tuple[Callable[..., Any], str]] = {
-    "text": (absl_flags.DEFINE_string, "=NAME"),
-    "integer": (absl_flags.DEFINE_integer, "=N"),
-    "number": (absl_flags.DEFINE_float, "=X"),
-    "switch": (absl_flags.DEFINE_boolean, ""),
-    "list": (absl_flags.DEFINE_list, "=A,B"),
-    "repeated": (absl_flags.DEFINE_multi_string, "=NAME"),
-}
+_VALUE_FORMS: dict[Kind, str] = {"text": "NAME", "integer": "N", "number": "X", "list": "A,B", "repeated": "NAME"}
+_PARSERS = {"integer": absl_flags.IntegerParser, "number": absl_flags.FloatParser, "list": absl_flags.ListParser}
 _HELP_INDENT, _HELP_WIDTH = 26, 100
 _QUOTED_LINE = re.compile(r"""(--?\w+=)(["'])((?:(?!\2).)*)\2(?:\s+#.*)?""")
 
@@ -51,21 +45,21 @@ _FLAGFILE = Flag("flagfile", "repeated", "More flags, one a line. Later flags ov
 
 def parse(flags: Sequence[Flag], arguments: Sequence[str]) -> Options:
     """Reads a command line, and refuses an output that cannot be written or that would replace an input."""
-    values, words = _read(flags, arguments)
-    for flag in flags:
-        if flag.positional and words:
-            values[flag.name] = words.pop(0)
-        if flag.kind in ("list", "repeated") and values[flag.name]:
-            values[flag.name] = [item for item in values[flag.name] if item]
-        if flag.file and values[flag.name]:
-            values[flag.name] = _expanded(values[flag.name])
-    if words:
-        raise UsageError(f"{words[0]!r} is not a flag; flags are written --name=value")
-    if missing := [_form(flag) for flag in flags if flag.required and values[flag.name] in (None, "", [])]:
-        raise UsageError(f"{' and '.join(missing)} must be given")
-    flagfiles = re.findall(r"\0--?flagfile[=\0]([^\0]+)", "\0".join(["", *arguments]))
-    inputs = [(flag.name, path) for flag, path in _files(flags, values, "input")]
-    inputs += [("flagfile", _expanded(path)) for path in flagfiles]
+    try:
+        # What was typed is read alone first: a flag may override a flagfile's, but may not be typed twice.
+        parsed = typed = _read(_WithoutFlagfiles(), [*flags, _FLAGFILE], arguments, allow_overwrite=False)
+        if typed.flagfile:
+            parsed = _read(absl_flags.FlagValues(), flags, _with_flagfiles(arguments), allow_overwrite=True)
+        for flag in flags:
+            if flag.required:
+                absl_flags.register_validator(flag.name, _is_given, f"{_form(flag)} must be given", parsed)
+        parsed.validate_all_flags()
+    except UnicodeError as error:
+        raise UsageError(f"a flagfile is not UTF-8 text: {error}") from error
+    except (absl_flags.Error, ValueError) as error:
+        raise UsageError(str(error).removeprefix("ERROR:: ").removesuffix(" ?").replace("\n", "; ")) from error
+    values = {flag.name: _tidied(flag, parsed[flag.name].value) for flag in flags}
+    inputs = list(_files([*flags, _FLAGFILE], values | {"flagfile": _tidied(_FLAGFILE, typed.flagfile)}, "input"))
     for flag, path in _files(flags, values, "output"):
         _check_output(flag, path, inputs)
     return Options(**values)
@@ -87,25 +81,51 @@ def help_text(command: str, description: str, flags: Sequence[Flag]) -> str:
     return "\n".join(lines)
 
 
-def _read(flags: Sequence[Flag], arguments: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
-    """The flags' values, and the arguments that are not flags."""
-    parser = absl_flags.FlagValues()
-    parser.set_gnu_getopt()
+class _WithoutFlagfiles(absl_flags.FlagValues):
+    """Takes --flagfile as a flag like any other."""
+
+    def read_flags_from_files(self, argv: Sequence[str], force_gnu: bool = True) -> list[str]:
+        return list(argv)
+
+
+class _Value(absl_flags.ArgumentParser):
+    """absl gives a flag that lacks its value the next argument, even if that is a flag."""
+
+    def __init__(self, parser: absl_flags.ArgumentParser) -> None:
+        self._parser = parser
+
+    def parse(self, argument: Any) -> Any:
+        if re.match(r"--|-[a-z]\w*=", str(argument)):
+            raise ValueError("its value is missing, or looks like a flag")
+        return self._parser.parse(argument)
+
+
+def _absl_flag(flag: Flag, allow_overwrite: bool) -> absl_flags.Flag:
+    if flag.kind == "switch":
+        return absl_flags.BooleanFlag(flag.name, flag.default, flag.help, allow_overwrite=allow_overwrite)
+    define = absl_flags.MultiFlag if flag.kind == "repeated" else absl_flags.Flag
+    parser = _Value(_PARSERS.get(flag.kind, absl_flags.ArgumentParser)())
+    return define(parser, None, flag.name, flag.default, flag.help, allow_overwrite=allow_overwrite)
+
+
+def _read(
+    values: absl_flags.FlagValues, flags: Sequence[Flag], arguments: Sequence[str], allow_overwrite: bool
+) -> absl_flags.FlagValues:
+    values.set_gnu_getopt()
     for flag in flags:
-        _KINDS[flag.kind][0](flag.name, flag.default, flag.help, flag_values=parser, module_name=__name__)
-    _check_given_once(flags, arguments)
-    try:
-        lines = [line if line in arguments else _as_meant(line) for line in parser.read_flags_from_files(arguments)]
-        lines = [line for line in lines if line or line in arguments]
-        for flag, value in _given(flags, lines):
-            if value is None and flag.kind != "switch":
-                raise UsageError(f"Missing value for flag --{flag.name}")
-        words = parser(["jaxdst", *lines])[1:]
-    except UnicodeError as error:
-        raise UsageError(f"a flagfile is not UTF-8 text: {error}") from error
-    except (absl_flags.Error, ValueError) as error:
-        raise UsageError(str(error).removeprefix("ERROR:: ").removesuffix(" ?")) from error
-    return parser.flag_values_dict(), words
+        values[flag.name] = _absl_flag(flag, allow_overwrite)
+    _, *words = values(["jaxdst", *arguments])
+    for flag in flags:
+        if flag.positional and words:
+            values[flag.name].parse(words.pop(0))
+    if words:
+        raise UsageError(f"{words[0]!r} is not a flag; flags are written --name=value")
+    return values
+
+
+def _with_flagfiles(arguments: Sequence[str]) -> list[str]:
+    lines = absl_flags.FlagValues().read_flags_from_files(arguments)
+    return [line if line in arguments else _as_meant(line) for line in lines if line in arguments or _as_meant(line)]
 
 
 def _as_meant(line: str) -> str:
@@ -115,26 +135,8 @@ def _as_meant(line: str) -> str:
     return quoted[1] + quoted[3] if quoted else re.split(r"(?:^|\s)#", line, maxsplit=1)[0].strip()
 
 
-def _given(flags: Sequence[Flag], arguments: Sequence[str]) -> Iterator[tuple[Flag, str | None]]:
-    """Each flag among the arguments, with its value. Unlike absl, it takes no flag for the value of the one before."""
-    named = {flag.name: flag for flag in flags} | {f"no{flag.name}": flag for flag in flags if flag.kind == "switch"}
-    for word, following in zip(arguments, [*arguments[1:], "--"], strict=False):
-        name, equals, value = word.lstrip("-").partition("=")
-        if word.startswith("-") and name in named:
-            yield named[name], value if equals else None if re.match(r"--|-[a-z]\w*=", following) else following
-
-
-def _check_given_once(flags: Sequence[Flag], arguments: Sequence[str]) -> None:
-    seen = set()
-    for flag, _ in _given(flags, arguments):
-        if flag.name in seen and flag.kind != "repeated":
-            advice = (
-                f"put commas between its values, as in --{flag.name}=a,b"
-                if flag.kind == "list"
-                else "it takes one value"
-            )
-            raise UsageError(f"--{flag.name} is given twice; {advice}")
-        seen.add(flag.name)
+def _is_given(value: Any) -> bool:
+    return any(value) if isinstance(value, list) else value not in (None, "")
 
 
 def _form(flag: Flag) -> str:
@@ -142,14 +144,14 @@ def _form(flag: Flag) -> str:
         return flag.name.upper()
     if flag.kind == "switch":
         return f"--[no]{flag.name}"
-    return f"--{flag.name}{'=PATH' if flag.file and flag.kind != 'list' else _KINDS[flag.kind][1]}"
+    return f"--{flag.name}={'PATH' if flag.file and flag.kind != 'list' else _VALUE_FORMS[flag.kind]}"
 
 
-def _expanded(paths: Any) -> Any:
-    """A shell leaves the `~` in `--name=~/file` alone."""
-    if isinstance(paths, list):
-        return [_expanded(path) for path in paths]
-    return os.path.expanduser(paths) if paths.startswith("~/") else paths  # noqa: PTH111
+def _tidied(flag: Flag, value: Any) -> Any:
+    """Drops a list's empty items, and expands the `~` in `--name=~/file`, which a shell leaves alone."""
+    if isinstance(value, list):
+        return [_tidied(flag, item) for item in value if item]
+    return os.path.expanduser(value) if flag.file and value and value.startswith("~/") else value  # noqa: PTH111
 
 
 def _files(flags: Sequence[Flag], values: dict[str, Any], role: str) -> Iterator[tuple[Flag, str]]:
@@ -158,8 +160,8 @@ def _files(flags: Sequence[Flag], values: dict[str, Any], role: str) -> Iterator
             yield from ((flag, path) for path in (value if isinstance(value, list) else [value]))
 
 
-def _check_output(flag: Flag, path: str, inputs: list[tuple[str, str]]) -> None:
+def _check_output(flag: Flag, path: str, inputs: list[tuple[Flag, str]]) -> None:
     for other, source in inputs:
         if Path(path).is_file() and Path(source).exists() and Path(path).samefile(source):
-            raise JaxdstError(f"{path}: --{flag.name} would replace the file that --{other} reads")
+            raise JaxdstError(f"{path}: --{flag.name} would replace the file that --{other.name} reads")
     check_writable(path, flag.can_gzip)

@@ -38,7 +38,7 @@ def test_each_default_in_the_help_of_train_can_be_typed_back(tracker, tmp_path):
     ("arguments", "cause"),
     [
         ("trak", "there is no command 'trak'"),
-        ("track", "--dataset=PATH and --trackfile=PATH must be given; see `jaxdst track --help`"),
+        ("track", "--dataset=PATH must be given; flag --trackfile=None: --trackfile=PATH must be given; see `jaxdst"),
         ("track DATA --trackfile=", "--trackfile=PATH must be given"),
         ("track DATA --trackfil=t", "Did you mean: trackfile"),
         ("track DATA --trackfile", "Missing value for flag --trackfile"),
@@ -54,12 +54,19 @@ def test_each_default_in_the_help_of_train_can_be_typed_back(tracker, tmp_path):
         ("track DATA --trackfile=.", "it is a folder"),
         ("track --dataset=dstc2_dev --trackfile=t", "jaxdst download dstc2"),
         ("track --dataset=a\x1b[2J.jsonl --trackfile=t", r"a\x1b[2J.jsonl"),
-        ("track DATA DATA --trackfile=t", "--dataset is given twice; it takes one value"),
-        ("track DATA --trackfile=t --tracker focus --tracker baseline", "--tracker is given twice"),
-        ("train DATA DATA --model=m", "put commas between its values, as in --dataset=a,b"),
-        ("train DATA --dev_dataset=a --dev_dataset=b --model=m", "as in --dev_dataset=a,b"),
-        ("simulate --output=s --varied --novaried", "--varied is given twice"),
-        ("track DATA --trackfile --max_slots=3", "Missing value for flag --trackfile"),
+        ("track DATA DATA --trackfile=t", "already defined as"),
+        ("track DATA --trackfile=t --tracker focus --tracker baseline", "--tracker=baseline: already defined as focus"),
+        ("train DATA --dev_dataset=a --dev_dataset=b --model=m", "--dev_dataset=b: already defined as ['a']"),
+        ("simulate --output=s --varied --novaried", "--varied=false: already defined as True"),
+        ("simulate --output=s --flagfile=/dev/null --output=t", "--output=t: already defined as s"),
+        ("download --corpus=dstc8 dstc9", "already defined as dstc8"),
+        ("track DATA --trackfile --max_slots=3", "--trackfile=--max_slots=3: its value is missing"),
+        ("track DATA --trackfile --flagfile=/dev/null t", "its value is missing"),
+        ("track DATA --trackfile=t --dataroot -tracker=focus", "its value is missing"),
+        ("train --dataset --hold_out --model=m", "its value is missing"),
+        ("report DATA --trackfile= --output=r", "--trackfile=PATH must be given"),
+        ("simulate --output=s --flagfile", "Missing value for flag --flagfile"),
+        ("simulate --output=s -- --seed=1", "'--seed=1' is not a flag"),
         ("track DATA --trackfile=newdir/", "it is a folder's name"),
         ("track DATA --trackfile=-", "give /dev/stdout"),
         ("track DATA --trackfile=t.zip", "leave out .zip"),
@@ -142,6 +149,29 @@ def test_a_flagfile_s_comments_and_quotes_are_no_part_of_a_value(line, name, suc
     Path("my.flags").write_text(f"--dialogs=1 # one\n--varied # too\n{line}\n")
     succeeds("simulate", "--flagfile=my.flags")
     assert {path.name for path in tmp_path.iterdir()} == {"my.flags", name}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("--output\n--seed=3", "its value is missing"),
+        ("--seed 3", "Unknown command line flag 'seed 3'"),
+        ("seed=3", "'seed=3' is not a flag"),
+        ("--seed=1 --dialogs=2", "--seed=1 --dialogs=2: invalid literal"),
+    ],
+)
+def test_a_flagfile_s_mistake_is_refused_even_if_it_is_overridden(text, cause, refusal):
+    Path("my.flags").write_text(text)
+    assert cause in refusal("simulate", "--flagfile=my.flags", "--output=s", "--seed=4")
+
+
+def test_what_follows_a_flagfile_can_undo_it_and_is_taken_as_typed(tmp_path):
+    (tmp_path / "inner.flags").write_text("--ensemble\n--dev_dataset=a,b\n--seeds=2")
+    (tmp_path / "my.flags").write_text(f"--flagfile={tmp_path / 'inner.flags'}\n--model={tmp_path / 'm'}\n--seeds=3")
+    typed = ["--noensemble", "--dev_dataset=", "--ontology='a' #1", "--first_seed", "-1"]
+    options = parse(train.FLAGS, [f"--flagfile={tmp_path / 'my.flags'}", *typed])
+    assert (options.ensemble, options.dev_dataset, options.seeds) == (False, [], 3)
+    assert (options.ontology, options.first_seed) == ("'a' #1", -1)
 
 
 @pytest.mark.parametrize("name", ["focus", "baseline", "bundled"])
