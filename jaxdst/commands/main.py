@@ -1,5 +1,6 @@
 """Picks the command, and turns whatever the user or the system can cause into one line and an exit status."""
 
+import errno
 import gc
 import io
 import os
@@ -29,12 +30,13 @@ COMMANDS = {
 }
 FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 _HELP_FLAGS = {"--help", "-help", "-h"}
+_NO_ROOM = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG}
 
 
 def main() -> NoReturn:
     """Runs a command as the whole of this process."""
     gc.set_threshold(200_000)  # Reading and importing make many objects and few cycles.
-    for number in (signal.SIGINT, signal.SIGTERM):  # A plain kill, too, leaves no draft file.
+    for number in (signal.SIGINT, signal.SIGTERM):  # A plain kill, too, tidies up and says how to resume.
         signal.signal(number, _interrupt)
     sys.unraisablehook = _report_unraisable
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -63,6 +65,8 @@ def run(arguments: Sequence[str]) -> int:
         return PIPE_CLOSED
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
+        if not place and error.errno in _NO_ROOM:  # Every other file that is written names itself.
+            place = "standard output: cannot be written: "
         return _fail(f"{prefix}: {place}{error.strerror or error}", FAILED)
     except MemoryError:
         return _fail(f"{prefix}: out of memory", FAILED)

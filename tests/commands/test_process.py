@@ -5,8 +5,7 @@ import os
 import signal
 import subprocess
 import sys
-import time
-from contextlib import suppress
+from errno import ENOSPC
 from subprocess import PIPE
 
 import pytest
@@ -73,19 +72,58 @@ main.main()"""
     assert (done.returncode, done.stderr) == (130, b"jaxdst: interrupted\n")
 
 
-def is_being_written(folder):
-    with suppress(FileNotFoundError):  # The check that the output can be written makes a file, and removes it.
-        return any(path.stat().st_size for path in folder.iterdir())
+@pytest.mark.parametrize(("kill", "status"), [(signal.SIGTERM, 130), (signal.SIGKILL, -signal.SIGKILL)])
+def test_a_kill_leaves_no_half_written_file(kill, status, pizza, tmp_path):
+    code = f"""
+import signal, jaxdst
+from jaxdst.commands.main import main
 
+def killed_midway(*_):
+    yield from tracked
+    signal.raise_signal({kill})
 
-def test_a_kill_leaves_no_half_written_file(tmp_path):
-    command = [*JAXDST, "simulate", "--dialogs=100000", "--output=s.jsonl"]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=PIPE) as process:
-        while process.poll() is None and not is_being_written(tmp_path):
-            time.sleep(0.02)
-        process.terminate()
-        assert process.wait() == 130
+tracked, jaxdst.track = jaxdst.track(jaxdst.read({str(pizza)!r}), "focus"), killed_midway
+main()"""
+    command = [sys.executable, "-c", code, "track", f"--dataset={pizza}", "--tracker=focus", "--trackfile=t.json"]
+    assert subprocess.run(command, cwd=tmp_path, stderr=PIPE).returncode == status
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "parts"),
+    [
+        ("simulate --dialogs=1 --output", ['"sim-0-0"']),
+        ("convert DATA --output", ['"sim-0-39"']),
+        ("track DATA --tracker=focus --trackfile", ['"wall-time"']),
+        ("score DATA --trackfile=t.json --scorefile", ["goal.joint, acc", "alibration"]),
+        ("report DATA --trackfile=t.json --output", ["</html>"]),
+    ],
+)
+def test_standard_output_is_added_to(arguments, parts, succeeds, pizza, tmp_path):
+    succeeds("track", f"--dataset={pizza}", "--tracker=focus", "--trackfile=t.json")
+    words = [word.replace("DATA", f"--dataset={pizza}") for word in arguments.split()]
+    (tmp_path / "log").write_text("old\n")
+    with (tmp_path / "log").open("a") as log:
+        subprocess.run([*JAXDST, *words, "/dev/stdout"], stdout=log, check=True)
+    text = (tmp_path / "log").read_text("utf-8")
+    places = [text.index(part) for part in parts]
+    assert text.startswith("old\n")
+    assert places == sorted(places)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "place"),
+    [("--help", "standard output"), ("show --tracker=focus", "standard output"), ("convert --output=out", "out")],
+)
+def test_a_full_disk_is_named(arguments, place, pizza, tmp_path):
+    (tmp_path / "out").symlink_to("/dev/full")
+    with (tmp_path / "out").open("w") as full:
+        command = [*JAXDST, *arguments.split(), f"--dataset={pizza}"]
+        done = subprocess.run(command, cwd=tmp_path, stdout=full, stderr=PIPE, text=True)
+    assert (done.returncode, done.stderr.split(": ", 1)[1]) == (
+        1,
+        f"{place}: cannot be written: {os.strerror(ENOSPC)}\n",
+    )
 
 
 def test_a_terminal_that_cannot_show_a_value_gets_its_escape(shell, tmp_path):
