@@ -20,7 +20,11 @@ ARCHIVES: dict[str, dict[str, tuple[str, ...]]] = {
     "dstc3": {"dstc3_seed": ("dstc3_seed",), "dstc3_test": ("dstc3_test",)},
 }
 """Each corpus's archives, with the datasets that they must hold."""
+RETRIES = 3
+TIMEOUT_SECONDS = 30
+"""How long the server may be silent."""
 
+_ASKING_AGAIN_MAY_HELP = (408, 429)
 _ANY_JSON = msgspec.json.Decoder(msgspec.Raw)
 
 
@@ -55,21 +59,39 @@ def _install(url: str, datasets: tuple[str, ...], target: Path) -> None:
             unpacked.rename(target)
 
 
+class _HopelessError(Exception):
+    """Of a kind that pooch does not retry, as it does every ValueError and HTTP error."""
+
+
 class _BoundedFile(io.BufferedWriter):
     def flush(self) -> None:
         super().flush()
         if self.tell() > MAX_ARCHIVE_BYTES:
-            raise JaxdstError(f"it is over the limit of {MAX_ARCHIVE_BYTES:,} bytes")
+            raise _HopelessError(f"it is over the limit of {MAX_ARCHIVE_BYTES:,} bytes")
 
 
 def _fetch(url: str, path: Path) -> None:
     import pooch
 
+    pooch.get_logger().setLevel("WARNING")  # It would announce the scratch folder.
+    source = pooch.Pooch(path.parent, "", {path.name: None}, {path.name: url}, retry_if_failed=RETRIES)
+    try:
+        source.fetch(path.name, downloader=_fetch_once)
+    except (OSError, _HopelessError) as error:  # The HTTP client's errors are OSErrors.
+        raise JaxdstError(f"{url}: cannot be downloaded: {error}") from error
+
+
+def _fetch_once(url: str, path: str, _source: object) -> None:
+    import pooch
+
     try:
         with _BoundedFile(io.FileIO(path, "w")) as file:
-            pooch.HTTPDownloader(chunk_size=1 << 20)(url, file, None)
-    except (OSError, ValueError) as error:  # The HTTP client's errors are of these kinds.
-        raise JaxdstError(f"{url}: cannot be downloaded: {error}") from error
+            pooch.HTTPDownloader(chunk_size=1 << 20, timeout=TIMEOUT_SECONDS)(url, file, None)
+    except (OSError, ValueError) as error:
+        status = getattr(getattr(error, "response", None), "status_code", 0)
+        if isinstance(error, ValueError) or (status // 100 == 4 and status not in _ASKING_AGAIN_MAY_HELP):
+            raise _HopelessError(error) from error
+        raise
 
 
 def _unpack(archive: Archive, datasets: tuple[str, ...], folder: Path) -> None:

@@ -1,6 +1,7 @@
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from types import SimpleNamespace
 
 import pytest
 
@@ -27,10 +28,32 @@ def site(tmp_path):
 
 
 @pytest.fixture
-def url(site, tmp_path, monkeypatch):
+def mishaps():
+    """What goes wrong with each next request: a status, "silence", or a body that is "cut" short."""
+    return []
+
+
+@pytest.fixture
+def url(site, mishaps, tmp_path, monkeypatch):
+    class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            mishap = mishaps.pop(0) if mishaps else None
+            if mishap is None:
+                super().do_GET()
+            elif mishap == "silence":
+                self.rfile.read()  # Until the client hangs up.
+            elif mishap == "cut":
+                self.send_response(200)
+                self.send_header("Content-Length", "100000")
+                self.end_headers()
+                self.wfile.write(b"x" * 5000)
+            else:
+                self.send_error(mishap)
+
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
     monkeypatch.setenv("JAXDST_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=site)) as server:
+    with HTTPServer(("127.0.0.1", 0), partial(Handler, directory=site)) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/"
         server.shutdown()
@@ -88,3 +111,18 @@ def test_an_unknown_corpus_and_an_unusable_cache(url, tmp_path):
     assert "choose dstc2 or dstc3" in refusal(lambda: download("dstc1", url))
     (tmp_path / "cache").write_text("a file")
     assert "JAXDST_CACHE" in refusal(lambda: download("dstc2", url))
+
+
+@pytest.mark.parametrize("mishap", [503, 429, "cut", "silence"])
+def test_a_passing_failure_is_tried_again(url, site, mishaps, mishap, monkeypatch):
+    monkeypatch.setattr(module, "TIMEOUT_SECONDS", 1)
+    mishaps.append(mishap)
+    download("dstc2", url)
+    assert list(read("dstc2_dev")) == list(read("dstc2_dev", site))
+
+
+@pytest.mark.parametrize(("status", "tries"), [(503, 1 + module.RETRIES), (404, 1)])
+def test_a_lasting_failure_is_reported(url, mishaps, status, tries, tmp_path):
+    mishaps += [status] * 10
+    assert f"cannot be downloaded: {status}" in refusal(lambda: download("dstc2", url))
+    assert (10 - len(mishaps), cached(tmp_path)) == (tries, [])
