@@ -10,6 +10,7 @@ from jaxdst.corpora.dstc2 import turn_from_log
 from jaxdst.corpora.plain import TURN_KEYS, turn_from_plain
 from jaxdst.dialog.acts import THIS, fold
 from jaxdst.dialog.belief import Belief
+from jaxdst.dialog.intake import admit, admit_dialogs
 from jaxdst.dialog.ontology import Ontology, value_text
 from jaxdst.dialog.turns import Dialog, Turn
 from jaxdst.errors import JaxdstError
@@ -62,6 +63,7 @@ class Tracker(ABC, Generic[StateT]):
         if not isinstance(turn, Turn):
             is_plain = isinstance(turn, Mapping) and "input" not in turn and not TURN_KEYS.isdisjoint(turn)
             turn = (turn_from_plain if is_plain else turn_from_log)(turn, self.uses_asr)
+        turn = admit(turn, self.ontology, self.uses_asr)
         return self._step(self.init() if turn.restart else state, turn)
 
     def set(self, state: StateT, slot: str, value: str) -> tuple[StateT, Belief]:
@@ -69,7 +71,8 @@ class Tracker(ABC, Generic[StateT]):
         if not isinstance(value, str | int | float) or not value_text(value).strip():
             raise JaxdstError(f"cannot set {slot!r} to {value!r}: a value is a text that is not empty")
         self._check_slot(state, slot)
-        return self._assign(state, slot, value_text(value))
+        text = value_text(value)
+        return self._assign(state, slot, self.ontology.keyed(slot, text) if self.ontology else text)
 
     def clear(self, state: StateT, slot: str) -> tuple[StateT, Belief]:
         """Makes one slot unsaid again."""
@@ -78,7 +81,7 @@ class Tracker(ABC, Generic[StateT]):
 
     def track(self, dialogs: Iterable[Dialog]) -> Iterator[Sequence[Belief]]:
         """Each dialog's beliefs, one a turn, as `step` would give them. Dialogs are read as they are needed."""
-        for dialog in dialogs:
+        for dialog in admit_dialogs(dialogs, self.ontology, self.uses_asr):
             state, beliefs = self.init(), []
             for index, turn in enumerate(dialog.turns):
                 try:

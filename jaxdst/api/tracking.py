@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from jaxdst.api.arguments import Dataset, OntologyLike, as_corpus, as_ontology
 from jaxdst.dialog.belief import Belief
+from jaxdst.dialog.intake import require_slu
 from jaxdst.dialog.ontology import Ontology
 from jaxdst.dialog.turns import Dialog
 from jaxdst.errors import JaxdstError
@@ -64,7 +65,9 @@ def track(
     ids: deque[str] = deque()
 
     def dialogs() -> Iterator[Dialog]:
-        for dialog in corpus.dialogs(asr=tracker.uses_asr):
+        read = corpus.dialogs(asr=tracker.uses_asr)
+        # DSTC1 always ran an SLU, though in a few calls it understood nothing.
+        for dialog in read if tracker.uses_asr or corpus.kind == "dstc1" else require_slu(read, corpus.name):
             ids.append(dialog.id)
             yield dialog
 

@@ -2,7 +2,8 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from numbers import Real
 from typing import Any, TypeVar
 
 import msgspec
@@ -14,9 +15,9 @@ T = TypeVar("T")
 Result = TypeVar("Result")
 Scalar = str | int | float | bool
 
-_STRING_OR_NON_FINITE = rb'("(?:[^"\\]|\\.)*+"?)|NaN|Infinity'
+_STRING_OR_NON_FINITE = rb'("(?:[^"\\]|\\.)*+"?)|(-Infinity)|NaN|Infinity'
 _CAUSES = {
-    "Number out of range": "a number is NaN or infinite; if these are log scores, give their exponentials",
+    "Number out of range": "a number is NaN or infinite",
     "Expected `array` of length <=": "a list is over the limit of",
 }
 _AT_TURN = r" - at `\$\.turns\[(\d+)\]\.?([^`]*)`$"
@@ -36,7 +37,9 @@ def decode(data: bytes, decoder: "msgspec.json.Decoder[T]") -> T:
             if b"NaN" not in data and b"Infinity" not in data:
                 raise
             # Python writes these words, which JSON lacks. As overflowing numbers they are reported with their place.
-            numbers = re.sub(_STRING_OR_NON_FINITE, lambda match: match[1] or b"1e999", data)
+            # Minus infinity is a fair log score, though, which a lax decoder reads from a text.
+            lowest = b"-1e999" if decoder.strict else b'"-inf"'
+            numbers = re.sub(_STRING_OR_NON_FINITE, lambda match: match[1] or (lowest if match[2] else b"1e999"), data)
             return decoder.decode(numbers.removeprefix(BOM_UTF8))
     except msgspec.ValidationError as error:
         raise JaxdstError(_turn_first(str(error))) from error
@@ -46,12 +49,20 @@ def decode(data: bytes, decoder: "msgspec.json.Decoder[T]") -> T:
         raise JaxdstError("the JSON is nested more deeply than the limit") from None
 
 
-def each_turn(convert: Callable[[T], Result], turns: Iterable[T]) -> tuple[Result, ...]:
+def convert(document: object, shape: type[T]) -> T:
+    """Reads a program's dicts and lists as `decode` reads JSON. They may hold NumPy's numbers, and generators."""
+    try:
+        return msgspec.convert(document, shape, strict=False)
+    except msgspec.ValidationError:
+        return msgspec.convert(msgspec.to_builtins(document, enc_hook=_as_builtin), shape, strict=False)
+
+
+def each_turn(read: Callable[[T], Result], turns: Iterable[T]) -> tuple[Result, ...]:
     """Converts a dialog's turns, naming the one that fails."""
     results: list[Result] = []
     try:
         for turn in turns:
-            results.append(convert(turn))
+            results.append(read(turn))
     except JaxdstError as error:
         raise JaxdstError(f"turn {len(results)}: {error}") from error
     return tuple(results)
@@ -71,6 +82,17 @@ def check_turn_count(count: int) -> None:
 def check_size(size: int) -> None:
     if size > MAX_DIALOG_BYTES:
         raise JaxdstError(f"its size is over the limit of {MAX_DIALOG_BYTES:,} bytes")
+
+
+def _as_builtin(item: object) -> object:
+    if isinstance(item, Real):
+        return float(item)
+    if isinstance(item, str):
+        return str(item)
+    if isinstance(item, Mapping):
+        return dict(item)
+    # Anything else is an error only if its place is read, and then the error names the place.
+    return list(item) if isinstance(item, Iterable) and getattr(item, "shape", None) != () else {}
 
 
 def _turn_first(message: str) -> str:

@@ -1,13 +1,12 @@
 """The logs and labels of DSTC2 and DSTC3. Only what a live system has is declared, so `input.batch` is never read."""
 
-import math
 from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar
 
 import msgspec
 from msgspec import Raw
 
-from jaxdst.corpora.decoding import Scalar, decoder_of
+from jaxdst.corpora.decoding import Scalar, convert, decode, decoder_of
 from jaxdst.corpora.logs import (
     Acts,
     AsrHypothesis,
@@ -21,6 +20,7 @@ from jaxdst.corpora.logs import (
     remembering,
 )
 from jaxdst.dialog.acts import Act, fold, format_acts
+from jaxdst.dialog.nbest import softmax
 from jaxdst.dialog.ontology import value_text
 from jaxdst.dialog.turns import Label, NBest, Turn
 from jaxdst.errors import JaxdstError
@@ -55,6 +55,7 @@ class _Labelled(Numbered):
 
 _WITH_WORDS = _Logged[Any, list[AsrHypothesis]]
 _WITHOUT_WORDS = _Logged[Any, Any]
+_WORDS = decoder_of(list[AsrHypothesis] | None)
 
 
 class Dstc2Reader:
@@ -71,28 +72,27 @@ class Dstc2Reader:
 
 
 def turn_from_log(turn: Mapping[str, Any], asr: bool) -> Turn:
-    """One entry of a DSTC2 log's `turns`. The recogniser's words are read only with `asr`."""
+    """One entry of a DSTC2 log's `turns`. The recogniser's words are read with `asr`, or if there is no SLU."""
     try:
-        return _turn(msgspec.convert(turn, _WITH_WORDS if asr else _WITHOUT_WORDS, strict=False), asr)
+        return _turn(convert(turn, _WITH_WORDS if asr else _WITHOUT_WORDS), asr)
     except (msgspec.ValidationError, TypeError, RecursionError, UnicodeError) as error:
         raise JaxdstError(f"expected a Turn, or a turn of a DSTC2 log: {error}") from error
 
 
 def _turn(logged: _Logged[Any, Any], asr: bool) -> Turn:
     live = logged.input.live
+    words = live.asr_hyps if asr else () if live.slu_hyps else decode(msgspec.json.encode(live.asr_hyps), _WORDS)
     return Turn(
         _act_string(logged.output and logged.output.dialog_acts),
         [(_act_string(hypothesis.slu_hyp), hypothesis.score) for hypothesis in live.slu_hyps],
-        _softmax(live.asr_hyps) if asr and live.asr_hyps else (),
+        _from_log_scores(words) if words else (),
     )
 
 
-def _softmax(hypotheses: list[AsrHypothesis]) -> NBest:
-    scores = [hypothesis.score for hypothesis in hypotheses]
-    best = max(scores)
-    weights = [math.exp(score - best) for score in scores]
-    total = math.fsum(weights)
-    return [(hypothesis.asr_hyp, weight / total) for hypothesis, weight in zip(hypotheses, weights, strict=True)]
+def _from_log_scores(hypotheses: list[AsrHypothesis]) -> NBest:
+    """These scores are logs whatever their signs."""
+    probabilities = softmax([hypothesis.score for hypothesis in hypotheses])
+    return list(zip([hypothesis.asr_hyp for hypothesis in hypotheses], probabilities, strict=True))
 
 
 def _label(labelled: _Labelled) -> Label:

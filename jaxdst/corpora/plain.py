@@ -9,8 +9,16 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from jaxdst.corpora.decoding import Scalar, check_size, check_turn_count, decode, decoder_of, each_turn, located
-from jaxdst.dialog.acts import parse_acts
+from jaxdst.corpora.decoding import (
+    Scalar,
+    check_size,
+    check_turn_count,
+    convert,
+    decode,
+    decoder_of,
+    each_turn,
+    located,
+)
 from jaxdst.dialog.ontology import Ontology, value_text
 from jaxdst.dialog.turns import Dialog, Label, Turn
 from jaxdst.errors import JaxdstError
@@ -21,14 +29,15 @@ TURN_KEYS = frozenset({"system", "user", "asr", "restart"})
 _LABEL_KEYS = (*Label.__struct_fields__, "goals", "goal-labels", "goal_labels")
 _ESSENTIAL_KEYS = ("user", "system", "goal")
 _OTHER_NAMES = {"sys": "system", "bot": "system", "goal-labels": "goal"}
+_Hypotheses = str | tuple[str | tuple[str, float | None], ...]
 
 
 class PlainTurn(Struct, omit_defaults=True, gc=False):
     """One turn as it is written. It has a label if it has a `goal`."""
 
     system: str | None = None
-    user: str | tuple[tuple[str, float], ...] | None = None
-    asr: str | tuple[tuple[str, float], ...] | None = None
+    user: _Hypotheses | None = None
+    asr: _Hypotheses | None = None
     restart: bool | None = None
     goal: dict[str, Scalar | tuple[Scalar, ...] | None] | None = None
     requested: str | tuple[str, ...] | None = None
@@ -38,15 +47,16 @@ class PlainTurn(Struct, omit_defaults=True, gc=False):
     mentioned: tuple[str, ...] | None = None
 
     def to_turn(self, asr: bool = True) -> Turn:
-        words = self.asr if asr and self.asr else ()
-        return Turn(self.system or "", self.user or (), words, bool(self.restart))
+        """Words with no SLU beside them are read even without `asr`, so that a tracker can say why it heard nothing."""
+        words = self.asr if self.asr and (asr or not self.user) else ()
+        user = None if self.user is None else self.user or ()
+        return Turn(self.system or "", user, words, bool(self.restart))
 
     def to_label(self) -> Label | None:
         if self.goal is None:
             if self.requested or self.method:
                 raise JaxdstError('it has "requested" or "method" but no "goal"; write "goal": {} if no slot is said')
             return None
-        parse_acts(self.acts or "")
         return Label(
             self.goal,
             self.requested,
@@ -129,11 +139,11 @@ def write_plain(path: PathLike, dialogs: Iterable[Dialog], ontology: Ontology | 
 
 
 def turn_from_plain(turn: Mapping[str, Any], asr: bool) -> Turn:
-    """One turn of a plain file, as a dict. The recogniser's words are read only with `asr`."""
+    """One turn of a plain file, as a dict. The recogniser's words are read with `asr`, or if there is no SLU."""
     try:
-        written = msgspec.convert(turn, PlainTurn, strict=False)
+        written = convert(turn, PlainTurn)
         check_turn_keys(turn)
-    except (msgspec.ValidationError, JaxdstError) as error:
+    except (msgspec.ValidationError, TypeError, RecursionError, JaxdstError) as error:
         raise JaxdstError(f"not a plain turn: {error}") from error
     return written.to_turn(asr)
 
@@ -195,7 +205,8 @@ def _dialog(dialog_id: str, line: bytes, labels: bool, asr: bool) -> Dialog:
 
 
 def _written(turn: Turn, label: Label | None) -> PlainTurn:
-    written = PlainTurn(turn.system, tuple(turn.user), tuple(turn.asr) or None, turn.restart or None)
+    user = None if turn.words_only else tuple(turn.user)
+    written = PlainTurn(turn.system, user, tuple(turn.asr) or None, turn.restart or None)
     if label is not None:
         written.goal = {slot: values[0] if len(values) == 1 else values for slot, values in label.goal.items()}
         written.requested, written.method, written.acts = label.requested, label.method, label.acts

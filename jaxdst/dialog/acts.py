@@ -2,10 +2,10 @@
 
 import json
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple, NoReturn
+from unicodedata import normalize
 
 from jaxdst.errors import ActSyntaxError
 from jaxdst.limits import MAX_ACT_CHARACTERS
@@ -23,12 +23,19 @@ class Act(NamedTuple):
     pairs: tuple[tuple[str, str | None], ...] = ()
 
 
+class Excluded(str):
+    """A value written after `!=`. A `Turn` rewrites these as denials."""
+
+    __slots__ = ()
+
+
 _BARE = r"""[^\s"(),=|](?:[^"(),=|]*[^\s"(),=|])?"""
-_SINGLE_QUOTED = r"'[^']*+'(?=\s*+[,=)])"
+_SINGLE_QUOTED = r"'[^']*+'(?=\s*+(?:[,=)]|!=))"
 _TEXT = rf'"(?:[^"\\]|\\.)*+"|{_SINGLE_QUOTED}|{_BARE}'
 _TYPE = r"\w[\w.\-]*+"
 _ACT_START = re.compile(rf"\s*+({_TYPE})\s*+(\(\s*+)?")
-_PAIR = re.compile(rf"({_TEXT})\s*+(?:=\s*+({_TEXT})\s*+)?(?:,\s*+|(?=\)))")
+_PAIR = re.compile(rf"(?P<slot>{_TEXT})(?!(?<=!)=)\s*+(?:(?P<operator>!?=)\s*+(?P<value>{_TEXT})\s*+)?(?:,\s*+|(?=\)))")
+_ANY_WILL_DO = re.compile(rf"""=\s*+(["']?){DONTCARE}\1\s*+(?:,\s*+|(?=\)))""", re.IGNORECASE)
 _SEPARATOR = re.compile(r"\s*+(?:[|&,;]|\Z)|(?<=\))")
 _is_bare = re.compile(_BARE).fullmatch
 _is_type = re.compile(_TYPE).fullmatch
@@ -47,14 +54,14 @@ def parse_acts(text: str) -> tuple[Act, ...]:
         pairs: list[tuple[str, str | None]] = []
         if start[2]:
             while not text.startswith(")", at):
+                if slotless := _ANY_WILL_DO.match(text, at):  # CUED's inform(=dontcare)
+                    pairs.append((THIS, DONTCARE))
+                    at = slotless.end()
+                    continue
                 pair = _PAIR.match(text, at) or _fail(
                     text, at, 'slot or slot=value, then "," or ")"; a value holding , ( ) = | or " needs double quotes'
                 )
-                if not pair[2] and pair[1][0] != '"' and _looks_mistyped(act_type, pair[1], pairs):
-                    _fail(
-                        text, at, "slot=value; a value holding a comma, or a slot without a value, needs double quotes"
-                    )
-                pairs.append((_unquote(text, pair, 1), pair[2] and _unquote(text, pair, 2)))
+                pairs.append(_read_pair(text, pair, act_type, pairs))
                 at = pair.end()
             at += 1
         acts.append(Act(act_type, tuple(pairs)))
@@ -69,18 +76,35 @@ def format_acts(acts: Iterable[Act]) -> str:
 
 def fold(name: str) -> str:
     """The form in which slots and values are compared: case, spacing, Unicode form and zeros as in 9.50 aside."""
+    if not name.isascii():
+        # Unicode's compatibility caseless match (D146), recomposed. It comes first, as it can give spaces and digits.
+        name = normalize("NFKC", normalize("NFKD", normalize("NFD", name).casefold()).casefold())
     spaced = " ".join(name.split())
     if "." in spaced and _is_decimal(spaced):
         number = spaced.rstrip("0").removesuffix(".")
         return "0" if number == "-0" else number
-    if spaced.isascii():
-        return spaced.lower()
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", spaced).casefold())
+    return spaced.lower() if spaced.isascii() else spaced
+
+
+def fold_case(name: str) -> str:
+    """Less than `fold`: names that are equal in this form are one name, even if an ontology lists both."""
+    return normalize("NFC", normalize("NFD", " ".join(name.split())).casefold())
 
 
 def tidy(name: str) -> str:
     """The form in which a name from outside the ontology is reported: it keeps its case."""
-    return unicodedata.normalize("NFC", " ".join(name.split()))
+    return normalize("NFC", " ".join(name.split()))
+
+
+def _read_pair(
+    text: str, pair: re.Match[str], act_type: str, before: Sequence[tuple[str, str | None]]
+) -> tuple[str, str | None]:
+    slot, value = _unquote(text, pair, "slot"), pair["value"] and _unquote(text, pair, "value")
+    if slot == pair["slot"] and _looks_compared(act_type, slot, value):
+        _fail(text, pair.start(), "slot=value, as a goal holds no range; a slot holding < or > needs double quotes")
+    if value is None and pair["slot"][0] != '"' and _looks_mistyped(act_type, slot, before):
+        _fail(text, pair.start(), "slot=value; a value holding a comma, or a slot without a value, needs double quotes")
+    return slot, Excluded(value) if pair["operator"] == "!=" else value
 
 
 def _format_act(act: Act) -> str:
@@ -89,12 +113,12 @@ def _format_act(act: Act) -> str:
         raise ActSyntaxError(f"{act.type[:60]!r} is not an act type: use letters, digits, '_', '-' and '.'")
     pairs = []
     for index, (slot, value) in enumerate(act.pairs):
-        if value is not None:
-            pairs.append(f"{_quote(slot)}={_quote(value)}")
-        elif _looks_mistyped(act_type.lower(), slot, act.pairs[max(0, index - 1) : index]):
-            pairs.append(json.dumps(slot, ensure_ascii=False))
-        else:
-            pairs.append(_quote(slot))
+        needs_quotes = slot.endswith("!") or _looks_compared(act_type.lower(), slot, value)
+        if value is None and _looks_mistyped(act_type.lower(), slot, act.pairs[max(0, index - 1) : index]):
+            needs_quotes = True
+        written = json.dumps(slot, ensure_ascii=False) if needs_quotes else _quote(slot)
+        operator = "!=" if isinstance(value, Excluded) else "="
+        pairs.append(written if value is None else f"{written}{operator}{_quote(value)}")
     return f"{act_type}({', '.join(pairs)})"
 
 
@@ -103,11 +127,16 @@ def _looks_mistyped(act_type: str, lone_slot: str, before: Sequence[tuple[str, s
     return act_type != "request" and (":" in lone_slot or (bool(before) and before[-1][1] is not None))
 
 
+def _looks_compared(act_type: str, slot: str, value: str | None) -> bool:
+    """`inform(price<=30)` and `inform(stars>3)` would otherwise read as the slots `price<` and `stars>3`."""
+    return act_type != "request" and ("<" in slot or ">" in slot) if value is None else slot.endswith(("<", ">"))
+
+
 def _quote(name: str) -> str:
     return name if _is_bare(name) and name.isprintable() and name[0] != "'" else json.dumps(name, ensure_ascii=False)
 
 
-def _unquote(text: str, pair: re.Match[str], group: int) -> str:
+def _unquote(text: str, pair: re.Match[str], group: str) -> str:
     name = pair[group]
     if name[0] != '"':
         # People quote as Python does, too. Apostrophes inside a name stay.

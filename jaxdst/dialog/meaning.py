@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from jaxdst.dialog.acts import CACHED_TEXTS, DONTCARE, THIS, fold, parse_acts, tidy
+from jaxdst.dialog.dstc2_method import search_method
 
 Pair = tuple[str, str]
 """A slot and a value."""
@@ -42,7 +43,7 @@ class Said(NamedTuple):
         sets: The value that it gives each slot, by an inform or by affirming a confirmation.
         denies: The pairs that it denies, or negates when they were put up for confirmation.
         checks: The pairs that it asks the system to confirm, which sets nothing.
-        method: Its search method, `none` if it shows none.
+        method: Its DSTC2 search method, `none` if it shows none.
     """
 
     utterance: Utterance
@@ -71,7 +72,7 @@ def read_utterance(text: str) -> Utterance:
                     confirmed.append((slot, value))
             if act_type in ("request", "select", "expl-conf"):
                 context_slot = slot
-    context = Context(context_slot, confirmed[0] if len(confirmed) == 1 else None)
+    context = Context(context_slot, confirmed[0] if len(set(confirmed)) == 1 else None)
     types = tuple(["negate" if act == ("deny", ()) else act.type for act in acts])
     return Utterance(types, tuple(pairs), tuple(requests), spellings, context)
 
@@ -97,7 +98,7 @@ def interpret(hypothesis: str, context: Context) -> Said:
             sets[slot] = value
         if "negate" in utterance.types and context.confirmed not in denies:
             denies.append(context.confirmed)
-    return Said(utterance, sets, tuple(denies), tuple(checks), _method(utterance))
+    return Said(utterance, sets, tuple(denies), tuple(checks), search_method(utterance.types, utterance.pairs))
 
 
 def _affirms_last(hypothesis: str, slot: str, context: Context) -> bool:
@@ -109,16 +110,6 @@ def _affirms_last(hypothesis: str, slot: str, context: Context) -> bool:
         if act.type == "inform" and any(fold(name) in names for name, _ in act.pairs):
             break
     return False
-
-
-def _method(utterance: Utterance) -> str:
-    if "reqalts" in utterance.types:
-        return "byalternatives"
-    if "bye" in utterance.types:
-        return "finished"
-    if any(act_type == "inform" and slot == "name" for act_type, slot, _ in utterance.pairs):
-        return "byname"
-    return "byconstraints" if "inform" in utterance.types else "none"
 
 
 def _folded(name: str, spellings: dict[str, str]) -> str:

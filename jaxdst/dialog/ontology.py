@@ -1,11 +1,12 @@
 """A domain's slots and values, and how it spells them."""
 
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self
 
 import msgspec
 
-from jaxdst.dialog.acts import DONTCARE, fold
+from jaxdst.dialog.acts import DONTCARE, fold, fold_case
 from jaxdst.errors import JaxdstError
 from jaxdst.limits import MAX_SLOTS
 
@@ -22,13 +23,18 @@ class Ontology:
     """The slots that make up a goal, with their values (none listed: any), the requestable slots and the methods.
 
     `slots`, `values` and `requests` map each folded name (see `fold`) to the ontology's spelling, in its order.
+    Values of one slot that fold alike, such as 1.1 and 1.10, are there under keys of their own: see `keyed`.
+    `lookalikes` has those keys, by the folded slot and the value's `fold_case`. It is empty for most ontologies.
     """
 
     def __init__(
         self, informable: Mapping[str, Iterable[str]], requestable: Iterable[str] = (), methods: Iterable[str] = ()
     ) -> None:
         self.slots = _spellings(informable, "slots")
-        self.values = {fold(slot): _spellings(values, f"values of {slot}") for slot, values in informable.items()}
+        self.values: dict[str, dict[str, str]] = {}
+        self.lookalikes: dict[tuple[str, str], str] = {}
+        for slot, values in informable.items():
+            self._add_values(slot, values)
         self.requests = _spellings(requestable, "requestable slots")
         self.methods = tuple(_spellings(methods, "methods").values())
         if len(self.slots) < len(informable):
@@ -56,6 +62,10 @@ class Ontology:
         informable = {slot: list(values) for slot, values in self.informable.items()}
         return {"informable": informable, "requestable": list(self.requestable), "method": list(self.methods)}
 
+    def keyed(self, slot: str, value: str) -> str:
+        """What to `fold` to compare a value of a slot, both as written: the value itself, or a lookalike's key."""
+        return self.lookalikes.get((fold(slot), fold_case(value)), value) if self.lookalikes else value
+
     def allows(self, slot: str, value: str) -> bool:
         """Whether a track file may hold this value of this slot. Both are folded."""
         values = self.values.get(slot)
@@ -64,6 +74,16 @@ class Ontology:
     def allows_slot(self, slot: str) -> bool:
         """Whether a goal may have this folded slot."""
         return self.allows(slot, DONTCARE)
+
+    def _add_values(self, slot: str, values: Iterable[str]) -> None:
+        distinct = _spellings(values, f"values of {slot}", fold_case)
+        folded = {cased: fold(cased) for cased in distinct}
+        counts = Counter(folded.values())
+        listed = self.values[fold(slot)] = {}
+        for cased, key in folded.items():
+            if counts[key] > 1 and key != cased:
+                key = self.lookalikes[fold(slot), cased] = f"{key}\N{INVISIBLE SEPARATOR}{cased.encode().hex()}"
+            listed[key] = distinct[cased]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Ontology) and self.to_dict() == other.to_dict()
@@ -84,10 +104,16 @@ def value_text(value: str | float) -> str:
 
 def _values(slot: str, written: object) -> list[str]:
     try:
-        return [value_text(value) for value in msgspec.convert(written, list[str | int | float | bool])]
+        values = msgspec.convert(written, list[str | int | float | bool])
     except msgspec.ValidationError as error:
         cause = f"the values of {slot!r:.60} must be a list of texts or numbers, not {written!r:.60}"
         raise JaxdstError(f"not an ontology: {cause}") from error
+    for number, count in Counter(value for value in values if isinstance(value, float)).items():
+        if count > 1:
+            raise JaxdstError(
+                f'{slot!r:.60} lists the number {number} twice; put "1.1" and "1.10" in quotes to keep both'
+            )
+    return [value_text(value) for value in values]
 
 
 def _check_bare(document: Mapping[str, Any]) -> None:
@@ -98,12 +124,12 @@ def _check_bare(document: Mapping[str, Any]) -> None:
             raise JaxdstError(f'the ontology has "{key}" among its slots; put the slots under "informable"')
 
 
-def _spellings(names: Iterable[str], kind: str) -> dict[str, str]:
+def _spellings(names: Iterable[str], kind: str, key: Callable[[str], str] = fold) -> dict[str, str]:
     if isinstance(names, str):
         raise JaxdstError(f"the ontology's {kind} must be a list, not the text {names!r}")
     spellings: dict[str, str] = {}
     for name in map(value_text, names):
-        spellings.setdefault(fold(name), name)
+        spellings.setdefault(key(name), name)
     if "" in spellings:
         raise JaxdstError(f"one of the ontology's {kind} is empty")
     return spellings

@@ -1,53 +1,69 @@
 """Turns, labels and dialogs, whichever corpus or bot they come from."""
 
-import math
-from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
-from jaxdst.dialog.acts import CACHED_TEXTS, Act, format_acts, parse_acts
+from jaxdst.dialog.dialects import system_acts, user_acts
+from jaxdst.dialog.nbest import Hypotheses, read_nbest
+from jaxdst.dialog.nbest import NBest as NBest
 from jaxdst.dialog.ontology import value_text
 from jaxdst.errors import JaxdstError
-from jaxdst.limits import MAX_ACT_CHARACTERS, MAX_HYPOTHESES
+from jaxdst.limits import MAX_ACT_CHARACTERS
 
-NBest = Sequence[tuple[str, float]]
-_ROUNDED_ONE = 1.001
-_HYPHENATED = ("expl-conf", "impl-conf", "confirm-domain")
+
+class _NoSlu(tuple[tuple[str, float], ...]):
+    """An empty list that tells "no SLU was run" from "the SLU heard nothing", wherever it is copied to."""
+
+    __slots__ = ()
 
 
 class Turn(Struct, frozen=True, gc=False):
-    """What the system did, and what it then heard.
+    """What the system did, and what it then heard. Acts in other toolkits' forms are rewritten to DSTC2's.
+
+    Each N-best list may be given as (text, probability) or (text, log score) pairs, as texts from the best down, or as
+    one text. It is held as (text, probability) pairs, in the order given.
 
     Attributes:
-        system: The system's acts, such as `"request(food)"`. `confirm(a=b)` and `expl_conf` become `expl-conf`.
-        user: The SLU N-best list of (acts, probability), in the order given. A lone act string has probability 1.
-        asr: The recogniser's N-best list of (words, probability). Only models trained with `use_asr` read it.
+        system: The system's acts, such as `"request(food)"`.
+        user: The SLU's list of act strings. Leave it out if there is no SLU; it is empty if the SLU heard nothing.
+        asr: The recogniser's list of words. Only models trained with `use_asr` read it.
         restart: Forget the dialog so far before taking this turn.
     """
 
     system: str = ""
-    user: NBest = ()
+    user: NBest = None  # type: ignore[assignment]
     asr: NBest = ()
     restart: bool = False
 
     if TYPE_CHECKING:
 
         def __init__(
-            self, system: str = "", user: NBest | str = (), asr: NBest | str = (), restart: bool = False
+            self, system: str = "", user: Hypotheses | None = None, asr: Hypotheses | None = (), restart: bool = False
         ) -> None: ...
 
     def __post_init__(self) -> None:
         if not isinstance(self.system, str):
             raise JaxdstError(f"the system's acts must be one act string, not {type(self.system).__name__}")
-        if respelled := _respelled(self.system):
-            force_setattr(self, "system", respelled)
-        force_setattr(self, "user", _checked(self.user, "SLU", parse_acts))
-        if self.asr != ():
-            force_setattr(self, "asr", _checked(self.asr, "ASR", _check_words))
+        force_setattr(self, "system", system_acts(self.system))
+        if type(self.asr) is not tuple or self.asr:
+            force_setattr(self, "asr", () if self.asr is None else read_nbest(self.asr, "ASR", _checked_words))
+        if self.user is None or type(self.user) is _NoSlu:
+            force_setattr(self, "user", _NoSlu() if self.has_words else ())
+        else:
+            force_setattr(self, "user", read_nbest(self.user, "SLU", user_acts))
+
+    @property
+    def has_words(self) -> bool:
+        return any(text.strip() for text, _ in self.asr)
+
+    @property
+    def words_only(self) -> bool:
+        """Whether the turn has words, and `user` was left out rather than empty."""
+        return type(self.user) is _NoSlu
 
 
 class Label(Struct, frozen=True, gc=False):
@@ -89,6 +105,10 @@ class Label(Struct, frozen=True, gc=False):
             force_setattr(self, "requested", _texts(self.requested, "the requested slots"))
         if self.method is not None and not isinstance(self.method, str):
             raise JaxdstError(f"a label's method must be one text, not {self.method!r:.60}")
+        if self.acts is not None:
+            if not isinstance(self.acts, str):
+                raise JaxdstError(f"a label's acts must be one act string, not {self.acts!r:.60}")
+            force_setattr(self, "acts", user_acts(self.acts))
 
 
 class Dialog(Struct, frozen=True, gc=False):
@@ -104,35 +124,31 @@ class Dialog(Struct, frozen=True, gc=False):
     if TYPE_CHECKING:
 
         def __init__(
-            self, id: str | int, turns: Sequence[Turn], labels: Sequence[Label | Mapping[str, Any] | None] | None = None
+            self, id: str | int, turns: Iterable[Turn], labels: Iterable[Label | Mapping[str, Any] | None] | None = None
         ) -> None: ...
 
     def __post_init__(self) -> None:
         if not isinstance(self.id, str):
             force_setattr(self, "id", value_text(self.id))
+        if not isinstance(self.turns, list | tuple):
+            force_setattr(self, "turns", _listed(self.turns, self.id, "turns"))
         if not all(issubclass(kind, Turn) for kind in set(map(type, self.turns))):
             raise JaxdstError(f"dialog {self.id}: each of its turns must be a Turn")
         if self.labels is None:
             return
+        if not isinstance(self.labels, list | tuple):
+            force_setattr(self, "labels", _listed(self.labels, self.id, "labels"))
         if len(self.labels) != len(self.turns):
             raise JaxdstError(f"dialog {self.id} has {len(self.turns)} turns but {len(self.labels)} labels")
         if not set(map(type, self.labels)) <= {Label, type(None)}:
             force_setattr(self, "labels", [_as_label(label, self.id, at) for at, label in enumerate(self.labels)])
 
 
-@lru_cache(CACHED_TEXTS)
-def _respelled(system: str) -> str | None:
-    """The system's acts in the types that trackers know, or None if they are so already."""
-    written = parse_acts(system)
-    acts = tuple([Act(_system_type(act), act.pairs) for act in written])
-    return None if acts == written else format_acts(acts)
-
-
-def _system_type(act: Act) -> str:
-    if act.type == "confirm" and any(value is not None for _, value in act.pairs):
-        return "expl-conf"
-    hyphenated = act.type.replace("_", "-")
-    return hyphenated if hyphenated in _HYPHENATED else act.type
+def _listed(items: object, dialog_id: str, name: str) -> list[Any]:
+    """A generator can be gone through only once."""
+    if not isinstance(items, Iterable) or isinstance(items, str | Mapping):
+        raise JaxdstError(f"dialog {dialog_id}: its {name} must be a list, not {type(items).__name__}")
+    return list(items)
 
 
 def _is_normal(goal: object) -> bool:
@@ -158,7 +174,7 @@ def _texts(written: object, name: str) -> tuple[str, ...]:
     if type(written) is str:
         return (written,) if written.strip() else ()
     texts = []
-    for value in written if isinstance(written, (tuple, list, set, frozenset)) else (written,):
+    for value in written if isinstance(written, (tuple, list, Set, Iterator)) else (written,):
         if not isinstance(value, (str, Real, type(None))):
             raise JaxdstError(f"the label of {name} must be a text, a number or a list of them, not {written!r:.60}")
         if value is not None and (text := value_text(value)).strip():  # type: ignore[arg-type]
@@ -179,39 +195,7 @@ def _as_label(given: Any, dialog_id: str, turn: int) -> Label | None:
         raise JaxdstError(f"dialog {dialog_id}, turn {turn}: {error}") from error
 
 
-def _checked(hypotheses: NBest | str, kind: str, check_text: Callable[[str], object]) -> NBest:
-    if isinstance(hypotheses, str):
-        hypotheses = ((hypotheses, 1.0),)
-    try:
-        pairs = tuple([(text, score) for text, score in hypotheses])
-    except (TypeError, ValueError):
-        raise JaxdstError(f"the {kind} list must hold (text, probability) pairs") from None
-    if len(pairs) > MAX_HYPOTHESES:
-        raise JaxdstError(f"{len(pairs):,} {kind} hypotheses are over the limit of {MAX_HYPOTHESES:,} a turn")
-    plain = True
-    for text, score in pairs:
-        if not isinstance(text, str):
-            raise JaxdstError(f"the {kind} list must hold (text, probability) pairs")
-        check_text(text)
-        if type(score) is not float or not 0.0 <= score <= _ROUNDED_ONE:
-            plain = False
-    return pairs if plain else tuple([(text, _probability(text, score, kind)) for text, score in pairs])
-
-
-def _probability(text: str, score: object, kind: str) -> float:
-    if isinstance(score, bool) or not isinstance(score, Real):
-        cause = "is not a number"
-    elif score < 0 and score != -math.inf:
-        cause = "is negative; if these are log scores, give their exponentials"
-    elif score != score or abs(score) == math.inf:
-        cause = "is not finite; if these are log scores, give their exponentials"
-    elif not score <= _ROUNDED_ONE:
-        cause = "is over 1; scores are probabilities"
-    else:
-        return float(score)
-    raise JaxdstError(f"the score {score!r:.30} of {kind} hypothesis {text[:60]!r} {cause}")
-
-
-def _check_words(text: str) -> None:
+def _checked_words(text: str) -> str:
     if len(text) > MAX_ACT_CHARACTERS:
         raise JaxdstError(f"an ASR hypothesis of {len(text):,} characters is over the limit of {MAX_ACT_CHARACTERS:,}")
+    return text

@@ -101,7 +101,7 @@ class Dstc1Baseline(_BestValueTracker):
         goals = state.goals.copy()
         for slot, value in self._names.slots(found, goals, turn).items():
             if score > (goals[slot].to_beat if slot in goals else 0.0):
-                listed = self._names.listed(slot, value) if self.ontology else None
+                listed = self._names.listed_value(slot, value) if self.ontology else None
                 goals[slot] = Best(listed or value, score, score)
         return self._report(goals, state.requests)
 

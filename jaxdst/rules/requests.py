@@ -9,7 +9,7 @@ from jaxdst.dialog.meaning import Context, interpret, read_utterance
 from jaxdst.dialog.ontology import METHODS, Ontology
 from jaxdst.dialog.turns import Turn
 from jaxdst.rules.evidence import at_most_one
-from jaxdst.rules.names import spell_slots
+from jaxdst.rules.names import tracked_slots
 from jaxdst.tracker import DEFAULT_MAX_SLOTS
 
 
@@ -42,7 +42,7 @@ def update_requests(
     requested = state.request_scores
     if requests:
         listed = ontology.requests if ontology else None
-        requests = spell_slots(requests, listed, requested, turn, max_slots, "requested")
+        requests = tracked_slots(requests, listed, requested, turn, max_slots, "requested")
     if requests or requested:
         requested = _next_requested(requested, requests, _informed(turn.system))
     names = _method_names(ontology.methods if ontology else METHODS)

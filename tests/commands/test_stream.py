@@ -62,7 +62,7 @@ def test_the_application_has_the_last_word_within_a_line(stream):
         ({"id": "a"}, "nothing to"),
         ({"id": "a", "usr": "inform(size=small)", "system": ""}, 'no "user"'),
         ({"id": "a", "usr": "inform(size=small)", "end": True}, 'no "user"'),
-        ({"id": "a", "user": [["inform(size=small)", -2.5]]}, "log scores"),
+        ({"id": "a", "user": [["inform(size=small)", 2.5]]}, "over 1"),
         ({"id": "a", "user": [], "sett": {"size": "small"}}, 'no "set"'),
         ({"id": "a", "clera": "size", "end": True}, 'no "clear"'),
         ({"id": "a", "set": {"size": "small"}, "ende": True}, 'no "end"'),

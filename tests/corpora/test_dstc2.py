@@ -90,13 +90,12 @@ def test_values_of_any_json_type_become_text():
 @pytest.mark.parametrize(
     ("turn", "cause"),
     [
-        (logged([], ([], math.nan)), "log scores"),
-        (logged([], ([], math.inf)), "log scores"),
-        (logged([], ([], -math.inf)), "log scores"),
-        (logged([], ([], -0.7)), "log scores"),
+        (logged([], ([], math.nan)), "finite"),
+        (logged([], ([], math.inf)), "finite"),
+        (logged([], ([], -0.7), ([], 0.7)), "another is negative"),
         (logged([], ([], 70)), "over 1"),
         (logged([], ([], "high")), "Expected `float`"),
-        (logged([], asr=[("a", math.nan)]), "log scores"),
+        (logged([], asr=[("a", math.nan)]), "finite"),
         (logged([{"act": "inform", "slots": [["food"]]}]), "length 2"),
         (logged([act("in form")]), "not an act type"),
         ({"input": {"live": {"slu_hyps": []}}}, "`slu-hyps`"),

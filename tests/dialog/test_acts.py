@@ -6,7 +6,7 @@ from jaxdst.dialog.acts import Act, fold, format_acts, parse_acts, tidy
 from jaxdst.errors import ActSyntaxError
 from jaxdst.limits import MAX_ACT_CHARACTERS
 
-SYNTAX = " \t\n\"'\\(),=|&;:aé"
+SYNTAX = " \t\n\"'\\(),=|&;:!<aé"
 names = st.text(SYNTAX, max_size=5) | st.text(max_size=5)
 pairs = st.lists(st.tuples(names, st.none() | names), max_size=3).map(tuple)
 acts = st.lists(st.builds(Act, st.sampled_from(["inform", "request", "expl-conf", "a.b_c"]), pairs), max_size=3)

@@ -4,7 +4,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from jaxdst.dialog.turns import Dialog, Turn
+from jaxdst.dialog.turns import Dialog, Label, Turn
 from jaxdst.errors import JaxdstError
 from jaxdst.limits import MAX_ACT_CHARACTERS, MAX_HYPOTHESES
 
@@ -34,10 +34,14 @@ def test_a_turn_cannot_be_changed():
         ({"user": [(0.5, "bye()")]}, "pairs"),
         ({"user": [("bye()", "0.5")]}, "not a number"),
         ({"user": [("bye()", True)]}, "not a number"),
-        ({"user": [("bye()", -0.5)]}, "negative; if these are log scores"),
+        ({"user": [("bye()", -0.5), ("", 0.5)]}, "positive, and another is negative"),
+        ({"user": [("bye()", 0.5), "ack()"]}, "has no score"),
+        ({"asr": {"tea", "sea"}}, "not a set"),
+        ({"asr": 3}, "pairs"),
+        ({"user": "a large one"}, 'go in "asr"'),
         ({"user": [("bye()", math.nan)]}, "not finite"),
         ({"user": [("bye()", 10**400)]}, "over 1"),
-        ({"asr": [("bye", -math.inf)]}, "not finite"),
+        ({"asr": [("bye", math.inf)]}, "not finite"),
         ({"user": [("bye()", 0.0)] * (MAX_HYPOTHESES + 1)}, "over the limit"),
         ({"asr": "a" * (MAX_ACT_CHARACTERS + 1)}, "over the limit"),
     ],
@@ -50,3 +54,9 @@ def test_a_bad_turn(fields, cause):
 def test_labels_run_parallel_to_turns():
     with pytest.raises(JaxdstError, match="dialog a has 1 turns but 2 labels"):
         Dialog("a", [Turn()], [None, None])
+
+
+def test_a_dialog_from_generators():
+    turns, goals = [Turn("", "inform(a=b)"), Turn()], [{"a": iter(["b"])}, None]
+    dialog = Dialog("a", iter(turns), iter(goals))
+    assert (dialog.turns, dialog.labels) == (turns, [Label({"a": "b"}), None])
