@@ -7,7 +7,7 @@ from typing import Any
 
 from jaxdst.corpora.decoding import check_turn_count, decode, each_turn, located
 from jaxdst.corpora.dstc2 import Dstc2Reader
-from jaxdst.corpora.layouts import DSTC1, DSTC2, LAYOUTS, Layout, stays_inside
+from jaxdst.corpora.layouts import DSTC2, LAYOUTS, Layout, stays_inside
 from jaxdst.corpora.logs import Call, Reader
 from jaxdst.corpora.ontology_file import parse_ontology
 from jaxdst.corpora.roots import Root, open_roots
@@ -32,7 +32,7 @@ class Dataset:
             yield self._dialog(call, reader, labels)
 
     def _reader(self, asr: bool) -> Reader:
-        if self.layout is DSTC1:
+        if self.layout.kind == "dstc1":
             from jaxdst.corpora.dstc1 import Dstc1Reader  # Spares DSTC2 runs its start-up time.
 
             return Dstc1Reader(self.name, asr)

@@ -24,6 +24,8 @@ from jaxdst.dialog.turns import Label, NBest, Turn
 
 _DESC_ONLY_SETS = ("train3", "test3")
 """Their system asks for neighborhoods, but files every answer under `.desc`."""
+_STOPS = {"from.stop": "from", "to.stop": "to"}
+"""The system of test4 confirms a place under these names, which the scorer does not know."""
 
 
 class _Live(Record):
@@ -122,7 +124,7 @@ def _act(logged: LogAct, desc_only: bool) -> Act:
     """Keeps the tracked slots only, with each date and time as one pair."""
     pairs: list[tuple[str, str | None]] = []
     compounds: dict[str, dict[str, Scalar]] = {}
-    for slot, value in logged.slots:
+    for slot, value in _with_stops_as_places(logged):
         group = f"{slot}.desc" if value is None and slot in ("from", "to") else group_of(slot)
         if group is None:
             continue
@@ -133,6 +135,15 @@ def _act(logged: LogAct, desc_only: bool) -> Act:
         else:
             compounds.setdefault(group, {})[slot] = value
     return Act(fold(logged.act), (*pairs, *map(join_group, compounds.values())))
+
+
+def _with_stops_as_places(logged: LogAct) -> list[tuple[str, Scalar | None]]:
+    """A confirmed stop is a `.desc`, unless the act names that end of the journey in a tracked slot too."""
+    if fold(logged.act) not in ("expl-conf", "impl-conf"):
+        return logged.slots
+    named = {slot.partition(".")[0] for slot, _ in logged.slots if slot in GROUPS}
+    renamed = {stop: f"{end}.desc" for stop, end in _STOPS.items() if end not in named}
+    return [(renamed.get(slot, slot), value) for slot, value in logged.slots]
 
 
 def _filed_under(group: str, desc_only: bool) -> str:

@@ -17,7 +17,9 @@ class Layout(NamedTuple):
 
 DSTC2 = Layout("dstc2", "scripts/config/", ".flist", "data/", "log.json", "label.json")
 DSTC1 = Layout("dstc1", "config/", ".sessions", "", "dstc.log.json", "dstc.labels.json")
-LAYOUTS = (DSTC2, DSTC1)
+DSTC1_OFFICIAL = DSTC1._replace(config="install/config/", calls="data/")
+LAYOUTS = (DSTC2, DSTC1_OFFICIAL, DSTC1)
+"""One whose folder of lists ends like another's comes before it."""
 
 
 def stays_inside(name: str) -> bool:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from jaxdst.corpora.decoding import check_size
-from jaxdst.corpora.layouts import LAYOUTS
+from jaxdst.corpora.layouts import DSTC1_OFFICIAL, LAYOUTS
 from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike, cache_folder
 
@@ -76,14 +76,23 @@ def open_roots(dataroots: Sequence[PathLike]) -> Iterator[Root]:
 def _places(path: Path) -> list[Path]:
     if not path.exists():
         raise JaxdstError(f"the dataroot {path} does not exist")
+    parents = (Path(os.path.normpath(path.absolute())).parent, path.resolve().parent)
+    for parent in parents:
+        # DSTC1's `install` looks like a whole corpus, as it has the lists, but the calls are beside it.
+        if (
+            path.resolve() == (parent / DSTC1_OFFICIAL.config).parent.resolve()
+            and (parent / DSTC1_OFFICIAL.calls).is_dir()
+        ):
+            return [parent]
     if path.is_file() or _is_unpacked(path):
         return [path]
     if inside := _inside(path):
         return inside
-    for parent in (Path(os.path.normpath(path.absolute())).parent, path.resolve().parent):
+    for parent in parents:
         if _is_unpacked(parent):
             return [parent]
-    raise JaxdstError(f"the dataroot {path} holds no DSTC corpus: no scripts/config/*.flist, and no config/*.sessions")
+    lists = " or ".join(f"{layout.config}*{layout.list_suffix}" for layout in LAYOUTS)
+    raise JaxdstError(f"the dataroot {path} holds no DSTC corpus: no {lists}")
 
 
 def _inside(path: Path) -> list[Path]:

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from jaxdst.corpora.corpus import read
 from jaxdst.corpora.dstc1_values import group_of, join_group, split_group
 from jaxdst.dialog.turns import Turn
-from tests.corpora.samples import act, dstc1_files, logged, refusal, unpacked
+from jaxdst.rules import Focus
+from tests.corpora.samples import act, dstc1_files, logged, packed, refusal, unpacked
 
 
 @pytest.fixture
@@ -93,3 +94,29 @@ def test_verdicts_add_up_until_a_restart(call):
 def test_a_verdict_on_two_groups_is_refused(call):
     message = refusal(lambda: call([logged([])], [[({"route": "1", "to.desc": "zoo"}, True)]]))
     assert "dstc.labels.json: dialog call, turn 0: " in message
+
+
+@pytest.mark.parametrize(
+    ("system", "goal"),
+    [
+        ([act("expl-conf", ("route", "61c"))] * 2, {"route": "61c"}),
+        ([act("expl-conf", ("from.stop", "forbes"))], {"from.desc": "forbes"}),
+        ([act("expl-conf", ("to.stop", "forbes"))] * 2, {"to.desc": "forbes"}),
+        ([act("expl-conf", ("to.stop", "forbes"), ("to.monument", "zoo"))], {"to.monument": "zoo"}),
+        ([act("schedule", ("to.stop", "forbes"))], {}),
+    ],
+)
+def test_a_yes_reaches_what_was_confirmed(call, system, goal):
+    [[belief]] = Focus().track([call([logged(system, ([act("affirm")], 1.0))], dataset="test4")])
+    assert belief.slots == {slot: {value: 1.0} for slot, value in goal.items()}
+
+
+@pytest.mark.parametrize("dataroot", ["dstc", "dstc/data", "dstc/install", ".", "flat.tar.gz", "nested.tar.gz"])
+def test_the_official_layout(tmp_path, dataroot):
+    files = dstc1_files([logged([act("request", ("route", None))])])
+    files = {("install/" if name.startswith("config") else "data/") + name: data for name, data in files.items()}
+    unpacked(tmp_path / "dstc", files)
+    packed(tmp_path / "flat.tar.gz", files)
+    packed(tmp_path / "nested.tar.gz", {f"dstc/{name}": data for name, data in files.items()})
+    corpus = read("train3.half1", tmp_path / dataroot)
+    assert (corpus.kind, [dialog.turns for dialog in corpus]) == ("dstc1", [(Turn("request(route)"),)])
