@@ -14,20 +14,23 @@ from jaxdst.scoring.scores import Scores
 Tracked = Iterable[tuple[str, Sequence[Belief]]] | Iterable[Sequence[Belief]] | Mapping[str, Sequence[Belief]]
 
 
-def score(dataset: Dataset, tracked: PathLike | Tracked, rocbins: int = scoring.DEFAULT_ROCBINS) -> Scores:
+def score(
+    dataset: Dataset, tracked: PathLike | Tracked, rocbins: int = scoring.DEFAULT_ROCBINS, schedule: int | None = None
+) -> Scores:
     """Scores a tracker as the dataset's own challenge does. Plain files are scored as DSTC2 is.
 
     Args:
         tracked: A track file, what `track` returns or a dict of it, or each dialog's beliefs in the dataset's order.
         rocbins: How many thresholds DSTC1's ROC figures try.
+        schedule: The one to feature. By default the challenges' 2, and for other data 1: every labelled turn.
     """
     corpus = as_corpus(dataset)
     if isinstance(tracked, str | os.PathLike | Mapping):
-        return scoring.score(corpus, tracked, rocbins)
+        return scoring.score(corpus, tracked, rocbins, schedule)
     if not isinstance(tracked, Iterable):
         raise JaxdstError(f"expected a track file or what `track` returns, not {type(tracked).__name__}")
     ids: list[str | None] = []
-    scores = scoring.score(corpus, _without_ids(tracked, ids), rocbins)
+    scores = scoring.score(corpus, _without_ids(tracked, ids), rocbins, schedule)
     for given, expected in zip(ids, scores.dialog_ids, strict=True):
         if given not in (None, expected):
             raise JaxdstError(f"the beliefs are for dialog {given} where {corpus.name} has dialog {expected}")
@@ -35,16 +38,20 @@ def score(dataset: Dataset, tracked: PathLike | Tracked, rocbins: int = scoring.
 
 
 def report(
-    path: PathLike, dataset: Dataset, trackfiles: PathLike | Sequence[PathLike] | Mapping[str, PathLike]
+    path: PathLike,
+    dataset: Dataset,
+    trackfiles: PathLike | Sequence[PathLike] | Mapping[str, PathLike],
+    schedule: int | None = None,
 ) -> None:
     """Writes one self-contained HTML page that compares track files with the first of them.
 
     Args:
         trackfiles: Their paths, or a map from the names to show to their paths.
+        schedule: As for `score`.
     """
     from jaxdst.reports.report import write_report
 
-    write_report(path, as_corpus(dataset), trackfiles)
+    write_report(path, as_corpus(dataset), trackfiles, schedule)
 
 
 def _without_ids(tracked: Iterable[Any], ids: list[str | None]) -> Iterator[Sequence[Belief]]:

@@ -12,7 +12,6 @@ from jaxdst.dialog.ontology import Ontology
 from jaxdst.dialog.printing import printable
 from jaxdst.errors import JaxdstError
 
-_SMALLEST_SHARE = 1e-3
 _probability = itemgetter(1)
 
 
@@ -62,19 +61,21 @@ class Belief(Struct, frozen=True, gc=False):
         if self.partitions is not None:
             goals = self._goals_with_values()
             rest = 1.0 - sum(map(_probability, goals))
-            return heapq.nlargest(n, [*goals, Goal({}, rest)] if rest > 0.0 else goals, key=_probability)
+            return sorted([*goals, Goal({}, rest)] if rest > 0.0 else goals, key=_probability, reverse=True)[:n]
         best = [Goal({}, 1.0)]
-        for slot in self.slots:
-            options = [option for option in heapq.nlargest(n, self._answers(slot), _probability) if option[1] > 0.0]
+        for slot in filter(self.slots.get, self.slots):
+            options = [
+                entry for entry in sorted(self._answers(slot), key=_probability, reverse=True)[:n] if entry[1] > 0
+            ]
             extended = [(goal.probability * p, goal.slots, value) for goal in best for value, p in options]
             best = [
                 Goal(slots if value is None else {**slots, slot: value}, p)
-                for p, slots, value in heapq.nlargest(n, extended, key=itemgetter(0))
+                for p, slots, value in sorted(extended, key=itemgetter(0), reverse=True)[:n]
             ]
         return best
 
     def to_dstc(self) -> dict[str, Any]:
-        """This belief as a turn of a DSTC2 track file, which holds only what the ontology does."""
+        """This belief as a turn of a DSTC2 track file: the ontology's values, at the probabilities that they have."""
         turn = {
             "goal-labels": {slot: listed for slot in self.slots if (listed := self._listed(slot))},
             "method-label": self.method,
@@ -110,19 +111,7 @@ class Belief(Struct, frozen=True, gc=False):
         return next((name for name in (*self.slots, *self.unheard) if fold(name) == folded), slot)
 
     def _listed(self, slot: str) -> dict[str, float]:
-        """The format reads all unlisted mass as "not said", so unheard mass has to be written on values."""
-        values = self.slots[slot]
-        listed = {value: p for value, p in values.items() if self._allows(slot, value)}
-        unheard = self.unheard.get(slot)
-        if not unheard:
-            return listed
-        domain = self.ontology.informable.get(slot, ()) if self.ontology else ()
-        if unheard >= _SMALLEST_SHARE * (len(domain) - len(listed)):
-            others = [value for value in domain if value not in listed]
-            if others:
-                return listed | dict.fromkeys(others, unheard / len(others))
-        share = unheard / (len(listed) + 1)
-        return {value: p + share for value, p in listed.items()}
+        return {value: p for value, p in self.slots[slot].items() if self._allows(slot, value)}
 
     def _allows(self, slot: str, value: str) -> bool:
         return self.ontology is None or value == DONTCARE or self.ontology.allows(fold(slot), fold(value))

@@ -55,7 +55,7 @@ def featured(trackers: Trackers) -> str:
     cells = [
         f"<td>{found.confidence:.{THRESHOLD_DECIMALS}f}<small>covers {found.coverage:.0%}</small></td>"
         if (found := scores.threshold(DEFAULT_FALSE_ACCEPTS))
-        else "<td>none</td>"
+        else "<td>none usable</td>"
         for scores in trackers.values()
     ]
     title = f"<th>Threshold</th><td>for {DEFAULT_FALSE_ACCEPTS:.0%} wrong</td>"

@@ -1,4 +1,4 @@
-"""The plots that compare trackers' top joint goals at schedule 2, each as SVG."""
+"""The plots that compare trackers' top joint goals, each as SVG."""
 
 from collections.abc import Mapping
 

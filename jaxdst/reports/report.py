@@ -11,14 +11,18 @@ from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike, atomic_write
 from jaxdst.reports import html_tables, plots
 from jaxdst.reports.html_dialogs import worst_dialogs
-from jaxdst.reports.tables import DEFAULT_FALSE_ACCEPTS, size_line, warning_lines
+from jaxdst.reports.tables import DEFAULT_FALSE_ACCEPTS, rules_line, size_line, warning_lines
 from jaxdst.reports.text import escaped
+from jaxdst.scoring.placeholders import WithoutPlaceholders
 from jaxdst.scoring.score import score
 from jaxdst.scoring.scores import RESAMPLES
 
 
 def write_report(
-    path: PathLike, corpus: Corpus, trackfiles: PathLike | Sequence[PathLike] | Mapping[str, PathLike]
+    path: PathLike,
+    corpus: Corpus,
+    trackfiles: PathLike | Sequence[PathLike] | Mapping[str, PathLike],
+    schedule: int | None = None,
 ) -> None:
     """Writes the page. Differences are taken from the first track file.
 
@@ -31,11 +35,11 @@ def write_report(
     if not named:
         raise JaxdstError("a report needs at least one track file")
     with atomic_write(path) as file:
-        file.write("\n".join(_page(corpus, named)).encode())
+        file.write("\n".join(_page(corpus, named, schedule)).encode())
 
 
-def _page(corpus: Corpus, trackfiles: Mapping[str, PathLike]) -> Iterator[str]:
-    trackers = {name: score(corpus, path) for name, path in trackfiles.items()}
+def _page(corpus: Corpus, trackfiles: Mapping[str, PathLike], schedule: int | None) -> Iterator[str]:
+    trackers = {name: score(corpus, path, schedule=schedule) for name, path in trackfiles.items()}
     first_name, first = next(iter(trackers.items()))
     title = f"Trackers on {escaped(corpus.name)}"
     yield '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
@@ -44,7 +48,7 @@ def _page(corpus: Corpus, trackfiles: Mapping[str, PathLike]) -> Iterator[str]:
     style = files(__package__).joinpath("report.css").read_text("utf-8")
     yield f"<title>{title}</title><style>\n{style}</style></head>"
     yield f"<body><h1>{title}</h1>"
-    yield f"<p>{size_line(first)}. Figures are at schedule 2: a slot counts only where it has come up.</p>"
+    yield f"<p>{size_line(first)}. {rules_line(first)}</p>"
     for line in dict.fromkeys(line for scores in trackers.values() for line in warning_lines(scores)):
         yield f"<p><strong>{escaped(line)}</strong></p>"
     yield _heading(
@@ -73,7 +77,7 @@ def _page(corpus: Corpus, trackfiles: Mapping[str, PathLike]) -> Iterator[str]:
         "Worst dialogs",
         "Those with the most wrong joint goals over all trackers. A green bar is a value that the label accepts.",
     )
-    yield worst_dialogs(corpus, trackers, trackfiles)
+    yield worst_dialogs(WithoutPlaceholders(corpus), trackers, trackfiles)
     yield "</body></html>\n"
 
 

@@ -8,6 +8,8 @@ from jaxtyping import Bool, Float, Int
 
 CALIBRATION_BINS = 10
 THRESHOLD_DECIMALS = 4
+LEAST_COVERAGE = 0.01
+"""A threshold that fewer cases reach is of no use, and mostly luck."""
 ROC_STATS = ("roc.v1_eer", *(f"roc.{version}_ca{rate}" for version in ("v1", "v2") for rate in ("05", "10", "20")))
 
 
@@ -88,7 +90,7 @@ def lowest_threshold(cases: Confidences, false_accepts: float) -> Threshold | No
     floors = grid[np.searchsorted(grid[1:], cases.score, "right")]
     accepted = run_ends(floors)
     rates = roc_at(cases, accepted).false_accepts / accepted
-    if not len(qualifying := np.flatnonzero(rates <= false_accepts)):
+    if not len(qualifying := np.flatnonzero((rates <= false_accepts) & (accepted >= LEAST_COVERAGE * len(floors)))):
         return None
     count = accepted[qualifying[-1]]
     return Threshold(float(floors[count - 1]), float(count / len(floors)), float(rates[qualifying[-1]]))

@@ -32,6 +32,7 @@ class Verdicts:
         self._lists = {name: Lists() for name in _LISTS}
         self._labels: list[Label] = []
         self._ends: list[bool] = []
+        self.is_product: list[bool] = []
         first_negative, highest = None, 0.0
         for dialog, tracked in paired:
             self.dialog_ids.append(dialog.id)
@@ -44,7 +45,7 @@ class Verdicts:
                 if first_negative is None and min(scores, default=0.0) < 0.0:
                     first_negative = dialog.id, index
         if first_negative and not highest:
-            cause = "a score is negative and none is positive; if these are log scores, give their exponentials"
+            cause = "a score is negative and none is positive; scores are probabilities, not log scores"
             raise located(source, first_negative[0], JaxdstError(f"turn {first_negative[1]}: {cause}"))
 
     def _add(self, turn: TrackedTurn, label: Label) -> list[float]:
@@ -58,6 +59,7 @@ class Verdicts:
                 self._lists[name].add(len(self._labels), verdicts, [max(0.0, score) for score in scores])
                 written += scores
         self._labels.append(label)
+        self.is_product.append(JOINT in turn and turn[JOINT].is_product)
         return written
 
     def cases(self, name: str) -> Cases:
@@ -67,7 +69,7 @@ class Verdicts:
         def covers(groups: Iterable[Iterable[str] | None]) -> Bool[np.ndarray, " turns"]:
             return np.array([bool(some) and (name == JOINT or name in (some or ())) for some in groups], bool)
 
-        ranked = self._lists[name].ranked(len(labels), rest_wins_ties=True)
+        ranked = self._lists[name].entries().ranked(len(labels), rest_wins_ties=True)
         rest_is_right = ~covers(label.goal for label in labels)
         right = np.where(ranked.code == REST, rest_is_right[ranked.turn], ranked.code == _RIGHT)
         mrr, avgp = ranked.best(right)
@@ -89,12 +91,19 @@ class Verdicts:
 
 
 class Dstc1Scores(Scores):
+    rules = "DSTC1"
+    schedules: ClassVar = {
+        1: "every turn",
+        2: "the turns that mention a slot",
+        3: "the last turn before a restart or the end",
+    }
     stats = tuple(sorted(("accuracy", "avgp", "hypcount", "l2", "mrr", "nonempty", *ROC_STATS)))
     _aliases: ClassVar = {"goal.joint": JOINT, "goal.all": "all", "acc": "accuracy"}
 
     def __init__(self, dataset: str, verdicts: Verdicts, wall_time: float | None, rocbins: int) -> None:
         super().__init__(dataset, verdicts.dialog_ids, verdicts.lengths, wall_time)
         self._rocbins = rocbins
+        self._is_product = np.array(verdicts.is_product, bool)
         self._parts = {name: verdicts.cases(name) for name in _LISTS}
         self.slots = {group: group for group in GROUPS}
         self.headline = {"joint": JOINT, "all": "all"}
@@ -105,6 +114,20 @@ class Dstc1Scores(Scores):
     def _cases(self, component: str, schedule: int, scheme: str) -> Cases:
         parts = [self._parts[name] for name in (GROUPS if component == "all" else [component])]
         return pool([select(part, part[f"schedule{schedule}"]) for part in parts])
+
+    def _live_cases(self, component: str, schedule: int) -> Cases:
+        """A joint list that was cut short gives REST too much, so the product is taken from the groups."""
+        cases = self._cases(component, schedule, "a")
+        if component != JOINT:
+            return cases
+        turns = cases["turn"]
+        confidence, correct = (
+            np.stack([self._parts[group][name][turns] for group in GROUPS]) for name in ("confidence", "correct")
+        )
+        return {
+            "confidence": np.where(self._is_product[turns], confidence.prod(axis=0), cases["confidence"]),
+            "correct": np.where(self._is_product[turns], correct.all(axis=0), cases["correct"]),
+        }
 
     def _roc(self, cases: Confidences) -> Roc:
         """Evenly spaced thresholds from the lowest score to the highest, where everything is rejected."""

@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Annotated, Any, TypedDict
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from jaxdst.corpora.dstc1_values import GROUPS, group_of, join_group, split_group
 from jaxdst.dialog.acts import CACHED_TEXTS
 from jaxdst.dialog.belief import Belief, Goal
-from jaxdst.scoring.dstc2_format import ROUNDING, bounded, with_rest
+from jaxdst.scoring.dstc2_format import ROUNDING, bounded
 
 JOINT = "joint"
-JOINT_GOALS = 10
-"""How many products of independent slots the joint list holds."""
+JOINT_GOALS = (10, 40, 160, 640)
+"""How many products of independent slots a joint list may hold."""
 
 
 class Hypothesis(Struct, gc=False):
@@ -23,6 +23,8 @@ class Hypothesis(Struct, gc=False):
 
 class Listed(Struct, gc=False):
     hyps: list[Hypothesis]
+    is_product: bool = field(name="jaxdst-product", default=False)
+    """The joint list is the start of the groups' product. The official tools do not read this."""
 
 
 TrackedTurn = dict[str, Listed]
@@ -34,14 +36,16 @@ TURN_SCHEMA = TypedDict("TURN_SCHEMA", _FIELDS, total=False)  # type: ignore[mis
 def from_belief(belief: Belief) -> dict[str, Any]:
     """What a group does not list, unsaid or unheard, is the scorer's REST."""
     groups = {group: bounded(values) for group in GROUPS if (values := belief.slots.get(group))}
-    turn = {
+    turn: dict[str, dict[str, Any]] = {
         group: {"hyps": [{"slots": _pairs({group: value}), "score": p} for value, p in groups.get(group, {}).items()]}
         for group in GROUPS
     }
-    goals = _products(groups) if belief.partitions is None else belief.partitions
+    goals = _products(groups) if belief.partitions is None else belief.joint(len(belief.partitions) + 1)
     listed = [(pairs, p) for slots, p in goals if (pairs := _pairs(slots))]
     scores = bounded(dict(enumerate(p for _, p in listed))).values()
     turn[JOINT] = {"hyps": [{"slots": pairs, "score": p} for (pairs, _), p in zip(listed, scores, strict=True)]}
+    if belief.partitions is None and len(groups) > 1:
+        turn[JOINT]["jaxdst-product"] = True
     return turn
 
 
@@ -56,7 +60,7 @@ def to_belief(turn: TrackedTurn) -> Belief:
             elif name in values:
                 scores = slots.setdefault(name, {})
                 scores[values[name]] = scores.get(values[name], 0.0) + p
-    return Belief(slots, partitions=with_rest(goals))
+    return Belief(slots, partitions=None if JOINT in turn and turn[JOINT].is_product else tuple(goals))
 
 
 def grouped(pairs: Mapping[str, str | int | float]) -> dict[str, str] | None:
@@ -73,15 +77,23 @@ def _grouped(pairs: tuple[tuple[str, str | int | float], ...]) -> dict[str, str]
 
 
 def _pairs(values: Mapping[str, str]) -> dict[str, Any]:
-    return {k: v for group, value in values.items() if group in GROUPS for k, v in split_group(group, value).items()}
+    pairs: dict[str, Any] = {}
+    for group, value in values.items():
+        pairs |= _split(group, value)
+    return pairs
+
+
+@lru_cache(CACHED_TEXTS)
+def _split(group: str, value: str) -> Mapping[str, Any]:
+    return split_group(group, value) if group in GROUPS else {}
 
 
 def _products(groups: Mapping[str, Mapping[str, float]]) -> list[Goal]:
-    """The likeliest products, sharing the mass of those cut off, which would otherwise count for REST."""
+    """The likeliest products. Those cut off count for REST, so enough are listed that they do not put it first."""
     independent = Belief(groups)
-    goals = [goal for goal in independent.joint(JOINT_GOALS + 1) if goal.slots and goal.probability][:JOINT_GOALS]
-    rest = 1.0
-    for group in groups:
-        rest *= independent.unsaid(group)
-    kept = sum(p for _, p in goals)
-    return [Goal(slots, p / kept * (1.0 - rest)) for slots, p in goals]
+    for most in JOINT_GOALS:
+        goals = independent.joint(most)
+        rest = 1.0 - sum(p for slots, p in goals if slots)
+        if not goals[0].slots or rest < goals[0].probability or len(goals) < most:
+            break
+    return goals

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -21,14 +22,16 @@ _HEADLINE = {"joint": "goal.joint", "method": "method", "requested": "requested.
 class Dstc2Scores(Scores):
     """A corpus without requested or method labels has no rows for them."""
 
+    rules = "DSTC2"
+    schedules: ClassVar = {1: "every labelled turn", 2: "the turns where a slot has come up"}
     stats = ("acc", "l2", "l2.binary", "avgp", "neglogp", "mrr", "update.acc", "update.prec", *ROC_STATS)
     _aliases: ClassVar = {"joint": "goal.joint", "accuracy": "acc"}
 
     def __init__(self, dataset: str, table: Table, wall_time: float | None) -> None:
         super().__init__(dataset, table.dialog_ids, table.lengths, wall_time)
-        self._codes = table.codes
+        self._table = table
         self._stretch = np.searchsorted(table.stretch_starts, np.arange(self.turns), "right")
-        self._parts = _components(table)
+        self._parts = _components(table, live=False)
         self.slots = {name: _component("goal", name) for name in table.goal_slots.values()}
         self.headline = {group: component for group, component in _HEADLINE.items() if component in self._parts["a"]}
 
@@ -36,13 +39,12 @@ class Dstc2Scores(Scores):
         return [(name, schedule, scheme) for schedule in (1, 2) for scheme in "ab" for name in self._parts[scheme]]
 
     def _cases(self, component: str, schedule: int, scheme: str) -> Cases:
-        counted = "labelled" if schedule == 1 else "scheduled"
-        cases = pool([select(part, part[counted]) for part in self._parts[scheme][component]])
+        cases = _counted(self._parts[scheme][component], schedule)
         p, is_right = cases["p"], cases["correct"]
         # Updates compare with the previous case, which in a pooled row may be another slot's.
         previous = np.roll(cases["top"], 1, axis=0)
         previous[np.diff(self._stretch[cases["turn"]], prepend=-1) > 0] = REST
-        was_right = self._codes.accepts(cases["truth"], previous)
+        was_right = self._table.codes.accepts(cases["truth"], previous)
         changed = (previous != cases["top"]).any(axis=1) & ~(was_right & is_right)
         return cases | {
             "acc": is_right.astype(float),
@@ -53,6 +55,13 @@ class Dstc2Scores(Scores):
             "update.acc": np.where(was_right, np.nan, is_right),
             "update.prec": np.where(changed, is_right, np.nan),
         }
+
+    def _live_cases(self, component: str, schedule: int) -> Cases:
+        return _counted(self._live_parts["a"][component], schedule)
+
+    @cached_property
+    def _live_parts(self) -> dict[str, dict[str, list[Cases]]]:
+        return _components(self._table, live=True) if self._table.has_live else self._parts
 
     def _roc(self, cases: Confidences) -> Roc:
         """The official points end at the first case of each run of equal scores, not at its last."""
@@ -70,25 +79,29 @@ class Dstc2Scores(Scores):
         return "-" if math.isnan(value) else format(value, form)
 
 
-def _components(table: Table) -> dict[str, dict[str, list[Cases]]]:
+def _counted(parts: list[Cases], schedule: int) -> Cases:
+    return pool([select(part, part["labelled" if schedule == 1 else "scheduled"]) for part in parts])
+
+
+def _components(table: Table, live: bool) -> dict[str, dict[str, list[Cases]]]:
     """For each scheme, the components in the score file's order, each with the cases that it pools."""
     labels = table.truth["a"].distinct
-    goals = {name: judge.goal(table, slot) for slot, name in table.goal_slots.items()}
+    goals = {name: judge.goal(table, slot, live) for slot, name in table.goal_slots.items()}
     # With no slot at all the joint goal still has rows: those of one slot that is never said.
-    factors = list(goals.values()) or [judge.goal(table, "")]
+    factors = list(goals.values()) or [judge.goal(table, "", live)]
     requests = {}
     if any(truth.requested is not None for truth in labels):
         requests = {name: judge.request(table, slot) for slot, name in table.requested_slots.items()}
     methods = [judge.method(table)] if any(truth.method is not None for truth in labels) else []
     components = {}
-    for scheme in "ab":
+    for scheme in factors[0]:
         slots, method = [cases[scheme] for cases in factors], [cases[scheme] for cases in methods]
         independent = judge.product(slots)
         shown_requests = requests if scheme == "a" else {}
         parts = {
             **{_component("goal", name): [cases[scheme]] for name, cases in goals.items()},
             "goal.all": slots,
-            "goal.joint": [judge.joint(table, independent)],
+            "goal.joint": [judge.joint(table, independent, live)],
             "goal.joint_independent": [independent],
             **{_component("requested", name): [cases] for name, cases in shown_requests.items()},
             "requested.all": list(shown_requests.values()),

@@ -1,19 +1,21 @@
 """One turn of a DSTC2 track file, which plain corpora use too: from a belief, and back."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
+from msgspec.structs import replace
 
 from jaxdst.dialog.acts import fold
-from jaxdst.dialog.belief import Belief, Goal
+from jaxdst.dialog.belief import Belief, Goal, merged
 from jaxdst.dialog.ontology import Ontology, value_text
 from jaxdst.errors import JaxdstError
 
 ROUNDING = 1e-3
 """How far outside [0, 1] a probability may be from rounding alone."""
 _CHECKER_TOLERANCE = 1e-9
+_SMALLEST_SHARE, _LARGEST_SHARE = 1e-3, 0.05
 
 Probability = Annotated[float, Meta(ge=-ROUNDING, le=1 + ROUNDING)]
 
@@ -23,19 +25,35 @@ class JointGoal(Struct, gc=False):
     score: Probability
 
 
+class Live(Struct, gc=False):
+    """The tracker's own lists, where the official ones differ from them. The official tools do not read this."""
+
+    goals: dict[str, dict[str, Probability]] = field(name="goal-labels", default_factory=dict)
+    joint: list[JointGoal] | None = field(name="goal-labels-joint", default=None)
+    unheard: dict[str, Probability] = {}
+
+
 class TrackedTurn(Struct, gc=False):
     goals: dict[str, dict[str, Probability]] = field(name="goal-labels")
     method: dict[str, Probability] = field(name="method-label", default_factory=dict)
     requested: dict[str, Probability] = field(name="requested-slots", default_factory=dict)
     joint: list[JointGoal] | None = field(name="goal-labels-joint", default=None)
+    live: Live | None = field(name="jaxdst-live", default=None)
 
 
-def from_belief(belief: Belief, ontology: Ontology | None) -> dict[str, Any]:
+def from_belief(belief: Belief, ontology: Ontology | None, is_challenge: bool) -> dict[str, Any]:
     """A turn that the official checker accepts for a corpus with this ontology."""
     if ontology is not None and belief.ontology is not ontology:
         belief = _within(belief, ontology)
     turn = belief.to_dstc()
-    turn["goal-labels"] = {slot: bounded(values) for slot, values in turn["goal-labels"].items()}
+    goals = turn["goal-labels"]
+    if is_challenge and ontology is not None:
+        for slot, unheard in belief.unheard.items():
+            if shares := _unheard_shares(unheard, ontology.informable.get(slot, ()), goals.get(slot, {})):
+                goals[slot] = goals.get(slot, {}) | shares
+    if live := _live(belief, goals):
+        turn["jaxdst-live"] = live
+    turn["goal-labels"] = {slot: bounded(values) for slot, values in goals.items()}
     turn["method-label"] = bounded(belief.method)
     if belief.requested and not (sum(scores := belief.requested.values()) <= 1.0 and min(scores) >= 0.0):
         turn["requested-slots"] = {slot: bounded({slot: p})[slot] for slot, p in belief.requested.items()}
@@ -46,17 +64,38 @@ def from_belief(belief: Belief, ontology: Ontology | None) -> dict[str, Any]:
 
 
 def to_belief(turn: TrackedTurn) -> Belief:
+    live = turn.live or Live()
     partitions = None
-    if turn.joint is not None:
-        goals = [Goal({slot: value_text(v) for slot, v in goal.slots.items()}, goal.score) for goal in turn.joint]
-        partitions = with_rest(goals)
-    return Belief(turn.goals, turn.requested, turn.method, partitions=partitions)
+    if (joint := turn.joint if live.joint is None else live.joint) is not None:
+        partitions = tuple(
+            [Goal({slot: value_text(v) for slot, v in goal.slots.items()}, goal.score) for goal in joint]
+        )
+    return Belief(turn.goals | live.goals, turn.requested, turn.method, live.unheard, partitions)
 
 
-def with_rest(goals: list[Goal]) -> tuple[Goal, ...]:
-    """A file's joint list, with its leftover mass as the goal that says nothing."""
-    listed = [goal for goal in goals if goal.slots]
-    return (*listed, Goal({}, max(0.0, 1.0 - sum(goal.probability for goal in listed))))
+def _unheard_shares(unheard: float, domain: Sequence[str], held: Mapping[str, float]) -> dict[str, float]:
+    """Unheard is the probability of the values that are not held, which the challenge would take for "not said".
+
+    Each gets an equal share, too small to pass for a value that was heard. Those that are held get none.
+    """
+    if unheard < _SMALLEST_SHARE * (len(domain) - len(held)):
+        return {}
+    others = [value for value in domain if value not in held]
+    return dict.fromkeys(others, min(unheard / len(others), _LARGEST_SHARE)) if others else {}
+
+
+def _live(belief: Belief, official: Mapping[str, Mapping[str, float]]) -> dict[str, Any]:
+    """The slots that have gained shares or lost a value outside the ontology, and with them the joint list."""
+    slots = {slot: bounded(values) for slot, values in belief.slots.items() if values != official.get(slot, {})}
+    slots |= {slot: {} for slot in official if slot not in belief.slots}
+    if not slots:
+        return {}
+    live: dict[str, Any] = {"goal-labels": slots}
+    if unheard := {slot: p for slot, p in belief.unheard.items() if slot in slots}:
+        live["unheard"] = unheard
+    if belief.partitions is not None:
+        live["goal-labels-joint"] = replace(belief, ontology=None).to_dstc()["goal-labels-joint"]
+    return live
 
 
 def bounded(distribution: Mapping[Any, float]) -> Mapping[Any, float]:
@@ -91,11 +130,10 @@ def _within(belief: Belief, ontology: Ontology) -> Belief:
     }
     partitions = belief.partitions
     if partitions is not None:
-        merged: dict[frozenset[tuple[str, str]], Goal] = {}
-        for goal in partitions:
-            pairs = {slot: spelled(slot, value) for slot, value in known(goal.slots, ontology.slots).items()}
-            key = frozenset(pairs.items())
-            merged[key] = Goal(pairs, goal.probability + (merged[key].probability if key in merged else 0.0))
-        partitions = tuple(merged.values())
+        goals = (
+            Goal({slot: spelled(slot, value) for slot, value in known(pairs, ontology.slots).items()}, p)
+            for pairs, p in partitions
+        )
+        partitions = tuple(merged(goals))
     requested = known(belief.requested, ontology.requests) if ontology.requests else belief.requested
     return Belief(slots, requested, belief.method, known(belief.unheard, ontology.slots), partitions, ontology)

@@ -22,13 +22,14 @@ from jaxdst.scoring.ranking import REST, Ranked
 _UNLABELLED = -1
 
 
-def goal(table: Table, slot: str) -> dict[str, Cases]:
-    """One goal slot's cases under each scheme."""
+def goal(table: Table, slot: str, live: bool) -> dict[str, Cases]:
+    """One goal slot's cases under each scheme; those of its live lists, under `a` alone."""
 
     def acceptable(truth: Truth) -> int:
         return _UNLABELLED if truth.goal is None else table.codes.acceptable(dict(truth.goal).get(slot, ()))
 
-    return _one_slot(table, "ab", table.goals[slot].ranked(table.turns), acceptable, lambda due: slot in due.goals)
+    ranked = table.ranked_goals(slot, live)
+    return _one_slot(table, "a" if live else "ab", ranked, acceptable, lambda due: slot in due.goals)
 
 
 def request(table: Table, slot: str) -> Cases:
@@ -37,7 +38,7 @@ def request(table: Table, slot: str) -> Cases:
             return _UNLABELLED
         return table.codes.sets[(TRUE if slot in truth.requested else FALSE,)]
 
-    ranked = table.requests[slot].ranked(table.turns)
+    ranked = table.requests[slot].entries().ranked(table.turns)
     ranked.code[ranked.code == REST] = FALSE  # a slot that a turn does not list is false, not NONE
     return _one_slot(table, "a", ranked, acceptable, lambda due: slot in due.requests)["a"]
 
@@ -48,7 +49,7 @@ def method(table: Table) -> dict[str, Cases]:
     def acceptable(truth: Truth) -> int:
         return _UNLABELLED if truth.method is None else table.codes.acceptable([truth.method])
 
-    return _one_slot(table, "ab", table.method.ranked(table.turns), acceptable, lambda due: due.method)
+    return _one_slot(table, "ab", table.method.entries().ranked(table.turns), acceptable, lambda due: due.method)
 
 
 def product(slots: list[Cases]) -> Cases:
@@ -73,11 +74,11 @@ def product(slots: list[Cases]) -> Cases:
     }
 
 
-def joint(table: Table, independent: Cases) -> Cases:
+def joint(table: Table, independent: Cases, live: bool) -> Cases:
     """The joint list at the turns that have one, and the product of the slots at the others."""
     if not table.joint.turns or not table.goal_slots:
         return independent
-    ranked = table.joint.ranked(table.turns)
+    ranked = table.ranked_joint(live)
     listed = _judged(table, ranked, table.joint_codes()[ranked.code], independent["truth"])
     has_list = np.isin(independent["turn"], table.joint.turns)
     return independent | {name: np.where(has_list, listed[name].T, independent[name].T).T for name in listed}

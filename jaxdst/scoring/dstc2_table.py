@@ -1,22 +1,22 @@
 """A corpus and its track, turned into numbers in one pass, so that the DSTC2 scorer can work on arrays."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 from jaxtyping import Bool, Int, Shaped
 
-from jaxdst.corpora.corpus import Corpus
 from jaxdst.corpora.decoding import each_turn, located
 from jaxdst.dialog.ontology import value_text
 from jaxdst.dialog.turns import Dialog
 from jaxdst.errors import JaxdstError
 from jaxdst.limits import MAX_SLOTS
 from jaxdst.scoring import dstc2_truth
-from jaxdst.scoring.dstc2_format import TrackedTurn
+from jaxdst.scoring.dstc2_format import JointGoal, TrackedTurn
 from jaxdst.scoring.dstc2_truth import Schedule, Truth, folded
-from jaxdst.scoring.ranking import REST, Lists
+from jaxdst.scoring.placeholders import WithoutPlaceholders
+from jaxdst.scoring.ranking import REST, Lists, Ranked
 
 TRUE, FALSE, NEVER_RIGHT = 1, 2, 3
 Item = TypeVar("Item", bound=Hashable)
@@ -69,9 +69,14 @@ class Codes(dict[str, int]):
 
 
 class Table:
-    """Slots are folded; `goal_slots` and `requested_slots` give their spellings, in the order of the rows."""
+    """Slots are folded; `goal_slots` and `requested_slots` give their spellings, in the order of the rows.
 
-    def __init__(self, corpus: Corpus, paired: Iterable[tuple[Dialog, list[TrackedTurn]]], source: str) -> None:
+    With `live`, a method gives the tracker's own lists at the turns where the file holds them beside the official ones.
+    """
+
+    def __init__(
+        self, corpus: WithoutPlaceholders, paired: Iterable[tuple[Dialog, list[TrackedTurn]]], source: str
+    ) -> None:
         self.goal_slots = dict(corpus.ontology.slots) if corpus.ontology else {}
         self.requested_slots = dict(corpus.ontology.requests) if corpus.ontology else {}
         self._open_goals, self._open_requests = not self.goal_slots, not self.requested_slots
@@ -82,9 +87,10 @@ class Table:
         self.schedule: Column[Schedule] = Column()
         self.truth: dict[str, Column[Truth]] = {"a": Column(), "b": Column()}
         self.codes = Codes()
-        self.goals: dict[str, Lists] = defaultdict(Lists)
+        self._goals: dict[str, Lists] = defaultdict(Lists)
+        self._live_goals: dict[str, Lists] = defaultdict(Lists)
         self.requests: dict[str, Lists] = defaultdict(Lists)
-        self.method, self.joint = Lists(), Lists()
+        self.method, self.joint, self._live_joint = Lists(), Lists(), Lists()
         self.joint_goals: Numbering[tuple[tuple[str, Any], ...] | None] = Numbering({None: REST})
         for dialog, tracked in paired:
             try:
@@ -92,6 +98,18 @@ class Table:
                 each_turn(self._add_tracked, tracked)
             except JaxdstError as error:
                 raise located(source, dialog.id, error) from error
+        # A track may write the labels' placeholders too.
+        self._unsaid = {(slot, self.codes[value]) for slot, value in corpus.unsaid}
+        self.has_live = bool(self._live_goals or self._live_joint.turns)
+
+    def ranked_goals(self, slot: str, live: bool) -> Ranked:
+        entries = self._live_goals[slot].laid_over(self._goals[slot]) if live else self._goals[slot].entries()
+        if unsaid := [code for name, code in self._unsaid if name == slot]:
+            entries = entries.where(~np.isin(entries.code, unsaid))
+        return entries.ranked(self.turns)
+
+    def ranked_joint(self, live: bool) -> Ranked:
+        return (self._live_joint.laid_over(self.joint) if live else self.joint.entries()).ranked(self.turns)
 
     def joint_codes(self) -> Int[np.ndarray, "joint_goals slots"]:
         """Each numbered joint goal as one code a slot."""
@@ -101,7 +119,8 @@ class Table:
             if pairs == ():
                 codes[number] = NEVER_RIGHT
             for slot, value in pairs or ():
-                codes[number, columns[folded(slot)]] = self.codes[value_text(value)]
+                if (folded(slot), code := self.codes[value_text(value)]) not in self._unsaid:
+                    codes[number, columns[folded(slot)]] = code
         return codes
 
     def _add_labels(self, dialog: Dialog) -> None:
@@ -121,21 +140,31 @@ class Table:
                 self._requested_slot(slot)
 
     def _add_tracked(self, turn: TrackedTurn) -> None:
-        code = self.codes.__getitem__
         for slot, values in turn.goals.items():
             if values:
-                self.goals[self._goal_slot(slot)].add(self.turns, map(code, values), values.values())
+                self._add_list(self._goals[self._goal_slot(slot)], values)
         for slot, p in turn.requested.items():
             self.requests[self._requested_slot(slot)].add(self.turns, (TRUE, FALSE), (p, 1.0 - p))
-        self.method.add(self.turns, map(code, turn.method), turn.method.values())
+        self._add_list(self.method, turn.method)
         if turn.joint is not None:
-            known = len(self.joint_goals)
-            numbers = [self.joint_goals[tuple(goal.slots.items())] for goal in turn.joint]
-            self.joint.add(self.turns, numbers, [goal.score for goal in turn.joint])
-            if len(self.joint_goals) > known:
-                for slot in dict.fromkeys(slot for goal in turn.joint for slot in goal.slots):
-                    self._goal_slot(slot)
+            self._add_joint(self.joint, turn.joint)
+        if turn.live is not None:
+            for slot, values in turn.live.goals.items():
+                self._add_list(self._live_goals[self._goal_slot(slot)], values)
+            if turn.live.joint is not None:
+                self._add_joint(self._live_joint, turn.live.joint)
         self.turns += 1
+
+    def _add_list(self, lists: Lists, scores: Mapping[str, float]) -> None:
+        lists.add(self.turns, map(self.codes.__getitem__, scores), scores.values())
+
+    def _add_joint(self, lists: Lists, goals: list[JointGoal]) -> None:
+        known = len(self.joint_goals)
+        numbers = [self.joint_goals[tuple(goal.slots.items())] for goal in goals]
+        lists.add(self.turns, numbers, [goal.score for goal in goals])
+        if len(self.joint_goals) > known:
+            for slot in dict.fromkeys(slot for goal in goals for slot in goal.slots):
+                self._goal_slot(slot)
 
     def _goal_slot(self, name: str) -> str:
         return _admit(name, self.goal_slots, self._open_goals, "goal")

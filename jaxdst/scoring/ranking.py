@@ -35,6 +35,30 @@ class Ranked(NamedTuple):
         return reciprocal_rank, score
 
 
+class Entries(NamedTuple):
+    """One component's lists, end to end, as they were written."""
+
+    turn: Int[np.ndarray, " entries"]
+    code: Int[np.ndarray, " entries"]
+    score: Float[np.ndarray, " entries"]
+
+    def where(self, kept: Bool[np.ndarray, " entries"]) -> "Entries":
+        return Entries(self.turn[kept], self.code[kept], self.score[kept])
+
+    def ranked(self, turns: int, rest_wins_ties: bool = False) -> Ranked:
+        """Rescales each list that totals over 1, gives REST what is left, and sorts, keeping the order of ties."""
+        turn, code, score = self
+        total = np.bincount(turn, score, turns)  # adds in file order; ROC figures hang on the last bit
+        listed = (turn, code, score / np.maximum(total, 1.0)[turn])
+        rest = (np.arange(turns), np.full(turns, REST), np.maximum(1.0 - total, 0.0))
+        turn, code, score = map(
+            np.concatenate, zip(*((rest, listed) if rest_wins_ties else (listed, rest)), strict=True)
+        )
+        order = np.lexsort((-score, turn))
+        turn = turn[order]
+        return Ranked(turn, code[order], score[order], np.searchsorted(turn, np.arange(turns)))
+
+
 class Lists:
     """Collects one component's lists. A turn that adds nothing has an empty list."""
 
@@ -50,16 +74,12 @@ class Lists:
         self._codes.extend(codes)
         self._scores.extend(scores)
 
-    def ranked(self, turns: int, rest_wins_ties: bool = False) -> Ranked:
-        """Rescales each list that totals over 1, gives REST what is left, and sorts, keeping the order of ties."""
+    def entries(self) -> Entries:
         turn = np.repeat(np.array(self.turns, int), np.array(self._lengths, int))
-        score = np.asarray(self._scores)
-        total = np.bincount(turn, score, turns)  # adds in file order; ROC figures hang on the last bit
-        listed = (turn, np.asarray(self._codes), score / np.maximum(total, 1.0)[turn])
-        rest = (np.arange(turns), np.full(turns, REST), np.maximum(1.0 - total, 0.0))
-        turn, code, score = map(
-            np.concatenate, zip(*((rest, listed) if rest_wins_ties else (listed, rest)), strict=True)
-        )
-        order = np.lexsort((-score, turn))
-        turn = turn[order]
-        return Ranked(turn, code[order], score[order], np.searchsorted(turn, np.arange(turns)))
+        return Entries(turn, np.asarray(self._codes), np.asarray(self._scores))
+
+    def laid_over(self, other: "Lists") -> Entries:
+        """These lists, and `other`'s at the turns that added none here."""
+        beneath = other.entries()
+        beneath = beneath.where(~np.isin(beneath.turn, self.turns))
+        return Entries(*map(np.concatenate, zip(self.entries(), beneath, strict=True)))

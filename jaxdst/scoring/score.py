@@ -13,6 +13,7 @@ from jaxdst.files import PathLike
 from jaxdst.scoring.dstc1 import Dstc1Scores, Verdicts
 from jaxdst.scoring.dstc2 import Dstc2Scores
 from jaxdst.scoring.dstc2_table import Table
+from jaxdst.scoring.placeholders import WithoutPlaceholders
 from jaxdst.scoring.scores import Scores
 from jaxdst.scoring.trackfile import IN_MEMORY, TrackFile, paired_in_memory
 
@@ -24,25 +25,38 @@ def score(
     corpus: Corpus,
     tracked: PathLike | Iterable[Sequence[Belief]] | Mapping[str, Sequence[Belief]],
     rocbins: int = DEFAULT_ROCBINS,
+    schedule: int | None = None,
 ) -> Scores:
     """Scores a track file, or each dialog's beliefs by id or in order, as the corpus's own challenge does.
 
     Args:
         rocbins: How many thresholds DSTC1's ROC figures try.
+        schedule: The one to feature. By default the challenges' 2, and for other data 1: every labelled turn.
     """
     if not 2 <= rocbins <= MAX_ROCBINS:
         raise JaxdstError(f"rocbins must be from 2 to {MAX_ROCBINS:,}, not {rocbins:,}")
+    kind = Dstc1Scores if corpus.kind == "dstc1" else Dstc2Scores
+    if schedule is not None and schedule not in kind.schedules:
+        choices = "; ".join(f"{number}, {turns}" for number, turns in kind.schedules.items())
+        raise JaxdstError(f"{kind.rules}'s rules have no schedule {schedule!r}, only {choices}")
     corpus.require_ontology()
+    corpus = WithoutPlaceholders(corpus)
     if isinstance(tracked, str | os.PathLike):
         trackfile = TrackFile(tracked, corpus)
         scores = _score(corpus, trackfile.paired(), trackfile.path, trackfile.wall_time, rocbins)
         scores.other_dataset = trackfile.other_dataset
-        return scores
-    return _score(corpus, paired_in_memory(corpus, tracked), IN_MEMORY, None, rocbins)
+    else:
+        scores = _score(corpus, paired_in_memory(corpus, tracked), IN_MEMORY, None, rocbins)
+    scores.schedule = schedule or (1 if corpus.kind == "plain" else 2)
+    return scores
 
 
 def _score(
-    corpus: Corpus, paired: Iterable[tuple[Dialog, list[Any]]], source: str, wall_time: float | None, rocbins: int
+    corpus: WithoutPlaceholders,
+    paired: Iterable[tuple[Dialog, list[Any]]],
+    source: str,
+    wall_time: float | None,
+    rocbins: int,
 ) -> Scores:
     strays = StrayCounter(corpus.ontology)
 
@@ -59,5 +73,5 @@ def _score(
         if table.turns and all(truth.goal is None for truth in table.truth["a"].distinct):
             raise JaxdstError(f"{corpus.name}: no turn has a label to score against")
         scores = Dstc2Scores(corpus.name, table, wall_time)
-    scores.stray_labels = strays.found
+    scores.stray_labels, scores.read_as_unsaid = strays.found, tuple(corpus.unsaid)
     return scores

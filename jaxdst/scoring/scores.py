@@ -10,6 +10,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
+from jaxdst.dialog.meaning import Pair
 from jaxdst.dialog.printing import printable
 from jaxdst.dialog.strays import StrayLabels
 from jaxdst.errors import JaxdstError
@@ -55,20 +56,28 @@ class Scores(ABC):
     Either challenge's name for the joint goal (`goal.joint`, `joint`) and for accuracy (`acc`, `accuracy`) will do.
 
     Attributes:
+        rules: The challenge whose scorer applies.
+        schedules: Which turns each of its schedules counts.
+        schedule: The featured schedule, which methods use unless they are given another.
         dataset: The corpus's name.
         dialog_ids: Its dialogs, in order.
         wall_time: The seconds that the track file says tracking took, or NaN.
         slots: Each goal slot's component.
         headline: The component behind each group of featured figures.
         stray_labels: The labels that the corpus's ontology lacks, or None if there are none.
+        read_as_unsaid: Each slot and value, such as `none`, that the labels write for a slot that has not been said.
         other_dataset: The dataset that the track file names, if that is another and the ids are mere positions.
     """
 
+    rules: ClassVar[str]
+    schedules: ClassVar[Mapping[int, str]]
     stats: ClassVar[Sequence[str]]
     _aliases: ClassVar[Mapping[str, str]]
     slots: Mapping[str, str]
     headline: Mapping[str, str]
+    schedule: int = 2
     stray_labels: StrayLabels | None = None
+    read_as_unsaid: tuple[Pair, ...] = ()
     other_dataset: str | None = None
 
     def __init__(self, dataset: str, dialog_ids: list[str], lengths: list[int], wall_time: float | None) -> None:
@@ -81,7 +90,7 @@ class Scores(ABC):
 
     @property
     def featured(self) -> dict[str, float]:
-        """The headline figures at schedule 2, with keys such as `joint_accuracy`, `joint_l2` and `joint_ece`."""
+        """The headline figures, with keys such as `joint_accuracy`, `joint_l2` and `joint_ece`."""
         stats = {"accuracy": "acc", "l2": "l2", "roc": "roc.v2_ca05"}
         figures = {
             f"{group}_{name}": self.get(component, stat)
@@ -90,47 +99,53 @@ class Scores(ABC):
         }
         return figures | {"joint_ece": self.get("joint", "ece")}
 
-    def get(self, component: str, stat: str, schedule: int = 2, scheme: str = "a") -> float:
+    def get(self, component: str, stat: str, schedule: int | None = None, scheme: str = "a") -> float:
         """An official stat, or `ece`, the expected calibration error of the first entry in ten equal-count bins."""
         return self._estimator(component, stat, schedule, scheme)(np.ones(len(self.dialog_ids), int))
 
-    def count(self, component: str, schedule: int = 2, scheme: str = "a") -> int:
+    def count(self, component: str, schedule: int | None = None, scheme: str = "a") -> int:
         """The N of a component's rows."""
         return len(self._lookup(component, schedule, scheme)["turn"])
 
-    def interval(self, component: str, stat: str, schedule: int = 2, scheme: str = "a", seed: int = 0) -> Interval:
+    def interval(
+        self, component: str, stat: str, schedule: int | None = None, scheme: str = "a", seed: int = 0
+    ) -> Interval:
         """The 95% percentile bootstrap interval, resampling whole dialogs."""
-        return _central(self._cached_resamples(component, stat, schedule, scheme, seed))
+        return _central(self._cached_resamples(component, stat, schedule or self.schedule, scheme, seed))
 
     def difference(
-        self, other: "Scores", component: str, stat: str, schedule: int = 2, scheme: str = "a", seed: int = 0
+        self, other: "Scores", component: str, stat: str, schedule: int | None = None, scheme: str = "a", seed: int = 0
     ) -> Difference:
         """This figure minus `other`'s, with an interval from resampling the same dialogs for both."""
         if other.dialog_ids != self.dialog_ids:
             raise JaxdstError(f"a paired difference needs the same dialogs, not {self.dataset} and {other.dataset}")
-        row = (component, stat, schedule, scheme)
+        row = (component, stat, schedule or self.schedule, scheme)
         interval = _central(self._cached_resamples(*row, seed) - other._cached_resamples(*row, seed))
         return Difference(self.get(*row) - other.get(*row), *interval)
 
     def threshold(self, false_accepts: float = 0.05, component: str = "joint") -> Threshold | None:
-        """The lowest confidence at which at most this share of the accepted cases is wrong, if there is one."""
+        """The lowest live probability at which at most this share of the accepted cases is wrong, if one is usable.
+
+        The cases are the answers of `Belief.joint(1)`, or for a slot those of `Belief.top`.
+        """
         if not 0.0 <= false_accepts <= 1.0:
             raise JaxdstError(f"the rate of false accepts is a share from 0 to 1, such as 0.05, not {false_accepts:g}")
-        return confidence.lowest_threshold(_confidences(self._lookup(component)), false_accepts)
+        component, schedule, _ = self._key(component, None, "a")
+        return confidence.lowest_threshold(_confidences(self._live_cases(component, schedule)), false_accepts)
 
     def reliability(self, component: str = "joint") -> list[Bin]:
         """The bins behind `ece`."""
         return confidence.reliability(_confidences(self._lookup(component)))
 
     def roc_curve(
-        self, component: str = "joint", schedule: int = 2, scheme: str = "a"
+        self, component: str = "joint", schedule: int | None = None, scheme: str = "a"
     ) -> tuple[Float[np.ndarray, " points"], Float[np.ndarray, " points"]]:
         """The share of wrong cases accepted, and of right ones, at each threshold from the highest down."""
         cases = _confidences(self._lookup(component, schedule, scheme))
         roc = confidence.roc_at(cases, np.concatenate([[0], confidence.run_ends(cases.score)]))
         return roc.false_accepts / max(roc.wrong, 1), roc.true_accepts / max(roc.right, 1)
 
-    def outcomes(self, component: str = "joint", schedule: int = 2) -> Cases:
+    def outcomes(self, component: str = "joint", schedule: int | None = None) -> Cases:
         """Each case's `dialog` (an index into `dialog_ids`), `turn` within it, `confidence` and `correct`."""
         cases = self._lookup(component, schedule)
         dialog = self._dialog_of_turn[cases["turn"]]
@@ -159,6 +174,10 @@ class Scores(ABC):
     def _cases(self, component: str, schedule: int, scheme: str) -> Cases: ...
 
     @abstractmethod
+    def _live_cases(self, component: str, schedule: int) -> Cases:
+        """The `confidence` and `correct` of the tracker's own answers, which the official lists may not show."""
+
+    @abstractmethod
     def _roc(self, cases: Confidences) -> Roc: ...
 
     @abstractmethod
@@ -176,16 +195,20 @@ class Scores(ABC):
     @abstractmethod
     def _number(self, value: float) -> str: ...
 
-    def _lookup(self, component: str, schedule: int = 2, scheme: str = "a") -> Cases:
+    def _lookup(self, component: str, schedule: int | None = None, scheme: str = "a") -> Cases:
+        return self._cached_cases(*self._key(component, schedule, scheme))
+
+    def _key(self, component: str, schedule: int | None, scheme: str) -> tuple[str, int, str]:
+        schedule = schedule or self.schedule
         key = (self._aliases.get(component, component), schedule, scheme)
         if key not in (keys := self._keys()):
             known = ", ".join(dict.fromkeys(name for name, _, _ in keys))
             raise JaxdstError(
                 f"no score for {component!r} at schedule {schedule!r}, scheme {scheme!r}; there are {known}"
             )
-        return self._cached_cases(*key)
+        return key
 
-    def _estimator(self, component: str, stat: str, schedule: int, scheme: str) -> Estimator:
+    def _estimator(self, component: str, stat: str, schedule: int | None, scheme: str) -> Estimator:
         stat = self._aliases.get(stat, stat)
         if stat != "ece" and stat not in self.stats:
             raise JaxdstError(f"there is no stat {stat!r}; there are {', '.join(self.stats)} and ece")
@@ -203,7 +226,7 @@ class Scores(ABC):
         return estimate
 
     def _resamples(
-        self, component: str, stat: str, schedule: int, scheme: str, seed: int
+        self, component: str, stat: str, schedule: int | None, scheme: str, seed: int
     ) -> Float[np.ndarray, " draws"]:
         """The draws depend on the seed and the number of dialogs alone, which pairs those of two trackers."""
         estimate = self._estimator(component, stat, schedule, scheme)

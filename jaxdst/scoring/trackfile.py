@@ -26,7 +26,7 @@ IN_MEMORY = "the beliefs"
 _BLOCK_BYTES = 1 << 22
 _OTHER_DATASET = "is the track file for another dataset?"
 _CAUSES = {
-    r"Expected `float` >= \S+": "a score is negative; if these are log scores, give their exponentials",
+    r"Expected `float` >= \S+": "a score is negative; scores are probabilities, not log scores",
     r"Expected `float` <= \S+": "a score is over 1; scores are probabilities",
     r"Expected `null`, got `object` - at `goal-labels`": "this is a DSTC2 track file, and the dataset is DSTC1's",
 }
@@ -92,7 +92,7 @@ class TrackFile:
         self.other_dataset: str | None = document.dataset if differs and _are_positions(self._sessions) else None
 
     def beliefs(self, dialog: Dialog) -> list[Belief]:
-        """What the file holds for one dialog. It cannot tell unheard mass from the rest."""
+        """What the file holds for one dialog. Unheard mass is mostly not told from unsaid."""
         to_belief = dstc1_format.to_belief if self._corpus.kind == "dstc1" else dstc2_format.to_belief
         return [to_belief(turn) for turn in self._turns(dialog)]
 
@@ -144,7 +144,7 @@ def _encode_turns(corpus: Corpus, dialog_id: str, beliefs: Sequence[Belief]) -> 
     ontology = corpus.ontology
     if beliefs and beliefs[0].ontology is not ontology and beliefs[0].ontology == ontology:
         ontology = beliefs[0].ontology  # so that each turn can tell by identity that it needs no respelling
-    dstc2_turn = partial(dstc2_format.from_belief, ontology=ontology)
+    dstc2_turn = partial(dstc2_format.from_belief, ontology=ontology, is_challenge=corpus.kind == "dstc2")
     try:
         return _encoder.encode(each_turn(dstc1_format.from_belief if corpus.kind == "dstc1" else dstc2_turn, beliefs))
     except JaxdstError as error:

@@ -96,7 +96,7 @@ def test_focus_gets_its_published_figures_from_the_archive_and_from_a_plain_file
     succeeds("convert", *original, "--output=dev.jsonl")
     for data in (original, ["--dataset=dev.jsonl"]):
         succeeds("track", *data, "--tracker=focus", "--trackfile=focus.json")
-        table = succeeds("score", *data, "--trackfile=focus.json")
+        table = succeeds("score", *data, "--trackfile=focus.json", "--schedule=2")
         assert "0.6120959" in table
         assert "0.6318690" in table
         assert "Warning" not in table
@@ -122,11 +122,14 @@ SIZES = {"ontology": {"size": ["small", "large"]}}
 LARGE = {"user": "inform(size=large)", "goal": {"size": "large"}}
 
 
-def test_score_says_what_schedule_2_counted_and_needs_a_case(score, succeeds, refusal):
+def test_score_and_report_say_what_they_counted_and_score_needs_a_case(score, succeeds, refusal):
     silent = {"user": [], "goal": {}}
-    table = succeeds(*score("a.jsonl", {"turns": [silent, {"user": []}, LARGE]}))
-    assert "Schedule 2 counts 1 of 2 labelled turns" in table
-    assert "schedule 2 counts none" in refusal(*score("b.jsonl", SIZES, {"turns": [silent]}), "--scorefile=s.csv")
+    arguments = score("a.jsonl", {"turns": [silent, {"user": []}, LARGE]})
+    for flags, counted in (([], "Schedule 1 counts 2 of 2"), (["--schedule=2"], "Schedule 2 counts 1 of 2")):
+        assert f"DSTC2's rules. {counted} labelled turns" in succeeds(*arguments, *flags)
+        succeeds("report", *arguments[1:], *flags, "--output=r.html")
+        assert f"DSTC2's rules. {counted} labelled turns" in Path("r.html").read_text("utf-8")
+    assert "schedule 2 counts none" in refusal(*score("b.jsonl", SIZES, {"turns": [silent]}), "--schedule=2")
     assert "c has no dialogs to score" in refusal(*score("c.jsonl", SIZES))
     assert "d has no turns to score" in refusal(*score("d.jsonl", {"turns": []}))
 

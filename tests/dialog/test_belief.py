@@ -55,7 +55,7 @@ def test_a_track_file_turn_holds_only_the_ontologys_values():
     partitions = (Goal({}, 0.25), Goal({"food": "thai"}, 0.5), Goal({"area": "north"}, 0.25))
     turn = Belief(SLOTS, {"phone": 0.5}, {"none": 1.0}, {"food": 0.0625}, partitions, ONTOLOGY).to_dstc()
     assert turn == {
-        "goal-labels": {"food": {"greek": 0.125, "thai": 0.75, "irish": 0.0625}},
+        "goal-labels": {"food": {"greek": 0.125, "thai": 0.75}},
         "goal-labels-joint": [{"slots": {"food": "thai"}, "score": 0.5}],
         "method-label": {"none": 1.0},
         "requested-slots": {"phone": 0.5},

@@ -109,12 +109,11 @@ def test_partitions_are_the_joint_list(tmp_path):
     ]
 
 
-def test_a_truncated_product_leaves_rest_only_its_own_mass(tmp_path):
-    values = {"best": 0.3, **{f"v{i}": 0.06 for i in range(10)}}
-    belief = Belief(dict.fromkeys(["route", "from.desc", "to.desc"], values))
-    hyps = written(belief, tmp_path / "t.json")["joint"]["hyps"]
-    assert len(hyps) == 10 and set(hyps[0]["slots"].values()) == {"best"}
-    assert 1 - sum(hyp["score"] for hyp in hyps) == approx(0.1**3)
+def test_a_product_keeps_its_probabilities_and_is_long_enough_that_rest_does_not_lead(tmp_path):
+    values = {"best": 0.4, **{f"v{i}": 0.1 for i in range(5)}}
+    hyps = written(Belief(dict.fromkeys(["route", "to.desc"], values)), tmp_path / "t.json")["joint"]["hyps"]
+    assert hyps[0] == {"slots": {"route": "best", "to.desc": "best"}, "score": approx(0.16)}
+    assert len(hyps) > 10 and 1 - sum(hyp["score"] for hyp in hyps) < 0.16
 
 
 def test_a_dstc2_track_file_is_refused(tmp_path):

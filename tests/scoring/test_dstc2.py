@@ -84,7 +84,7 @@ def test_a_slot_that_only_the_track_names_makes_the_joint_goal_wrong():
 def test_unlabelled_turns_are_no_cases_but_still_start_schedule_2():
     corpus = one_dialog([None, label(drink="tea")], [Turn("request(drink)", "inform(this=tea)"), Turn()])
     scores = score(corpus, [[Belief({}), Belief({"drink": {"tea": 1.0}})]])
-    assert (scores.count("joint", schedule=1), scores.count("joint"), scores.get("joint", "acc")) == (1, 1, 1)
+    assert (scores.count("joint", schedule=1), scores.count("joint", 2), scores.get("joint", "acc")) == (1, 1, 1)
     assert list(scores.featured) == ["joint_accuracy", "joint_l2", "joint_roc", "joint_ece"]
 
 
@@ -92,7 +92,7 @@ def test_a_request_counts_until_the_system_answers_it():
     turns = [Turn(), Turn("", "request(price)"), Turn("reqmore()"), Turn("inform(price=3)")]
     labels = [Label({}, requested) for requested in ((), ("price",), ("price",), ())]
     beliefs = [Belief({}, {"price": p}) for p in (0.0, 0.5, 0.2, 0.0)]
-    scores = score(one_dialog(labels, turns), [beliefs])
+    scores = score(one_dialog(labels, turns), [beliefs], schedule=2)
     assert scores.count("requested.price") == 2
     assert figures(scores, "requested.all", "acc", "l2") == approx([0.5, (0.5 + 1.28) / 2])
 
@@ -108,7 +108,7 @@ def test_a_restart_begins_schedule_2_scheme_b_and_updates_anew():
     turns = [Turn("", "inform(size=small)"), Turn(restart=True), Turn("", "inform(drink=tea)")]
     corpus = one_dialog([label(size="small"), label(), label(drink="tea")], turns)
     small = Belief({"size": {"small": 1.0}})
-    scores = score(corpus, [[small, Belief({}), Belief({"drink": {"tea": 1.0}})]])
+    scores = score(corpus, [[small, Belief({}), Belief({"drink": {"tea": 1.0}})]], schedule=2)
     assert (scores.count("goal.size"), scores.count("joint")) == (1, 2)
     assert scores.get("joint", "acc", 1, "b") == approx(2 / 3)
     stale = score(corpus, [[small, small, small]])
@@ -134,7 +134,7 @@ def test_slots_named_like_pooled_rows_keep_their_own():
 @pytest.mark.parametrize("lengths", [[], [0], [1], [2], [0, 1, 0]])
 def test_tiny_sets_score(lengths, ontology, tmp_path):
     dialogs = [Dialog(str(i), [Turn()] * n, [Label({}, (), "none")] * n) for i, n in enumerate(lengths)]
-    scores = score(Corpus.of(dialogs, ontology), [[Belief({}, partitions=())] * n for n in lengths])
+    scores = score(Corpus.of(dialogs, ontology), [[Belief({}, partitions=())] * n for n in lengths], schedule=2)
     scores.write_csv(tmp_path / "scores.csv")
     accuracy = "1.0000000" if sum(lengths) else "-"
     assert f"goal.joint, acc, 1, a, {sum(lengths)}, {accuracy}\n" in (tmp_path / "scores.csv").read_text()

@@ -60,7 +60,7 @@ def test_the_file_has_the_official_layout(path):
     document = json.loads(path.read_bytes())
     assert (document["dataset"], [session["session-id"] for session in document["sessions"]]) == ("drinks", ["1", "2"])
     assert document["sessions"][0]["turns"][1] == {
-        "goal-labels": {"drink": {"tea": 0.3, "Café": 0.2, "milk": 0.2}},
+        "goal-labels": {"drink": {"tea": 0.3}},
         "method-label": {},
         "requested-slots": {},
     }
@@ -71,7 +71,7 @@ def test_beliefs_score_exactly_as_their_file_does(path, tmp_path):
     write_trackfile(tmp_path / "t.json.gz", CORPUS, zip("12", BELIEFS, strict=True))
     assert json.loads(gzip.decompress((tmp_path / "t.json.gz").read_bytes()))["dataset"] == "drinks"
     assert rows(BELIEFS) == rows(path) == rows(str(tmp_path / "t.json.gz"))
-    assert score(CORPUS, path).get("joint", "avgp") == approx((0.625 + 0.2 + 0.1) / 3)
+    assert score(CORPUS, path).get("joint", "avgp") == approx((0.625 + 0.1) / 3)
 
 
 def test_wall_time_covers_the_tracking(path, monkeypatch):
@@ -152,7 +152,7 @@ def test_an_ordinary_file_gives_the_same_scores(resave, path):
         (lambda text: '{"x":' + "[" * 100_000, "nested"),
         (lambda text: text.replace("0.625", "NaN"), "dialog 1, turn 0: .*NaN or infinite"),
         (lambda text: text.replace("0.3", "-Infinity"), "dialog 1, turn 1: .*NaN or infinite"),
-        (lambda text: text.replace("0.75", "-0.29"), "dialog 1, turn 0: a score is negative; if these are log"),
+        (lambda text: text.replace("0.75", "-0.29"), "dialog 1, turn 0: a score is negative; .* not log scores"),
         (lambda text: text.replace("0.625", "62.5"), "dialog 1, turn 0: a score is over 1"),
         (lambda text: text.replace("0.625", '"high"'), "dialog 1, turn 0: Expected `float`"),
         (lambda text: text.replace('"drink"', '"food"'), "dialog 1, turn 0: 'food' is not a goal slot"),
