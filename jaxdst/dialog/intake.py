@@ -15,7 +15,8 @@ _NO_WORDS = "this tracker reads SLU hypotheses, not words"
 
 def admit(turn: Turn, ontology: Ontology | None, reads_words: bool) -> Turn:
     """The turn as a tracker with this ontology takes it."""
-    _check(turn, ontology, reads_words)
+    if not (turn.user and _is_plainly_usable(turn.user[0][0])):
+        _check(turn, ontology, reads_words)
     return keyed_turn(turn, ontology) if ontology and ontology.lookalikes else turn
 
 
@@ -23,6 +24,8 @@ def admit_dialogs(dialogs: Iterable[Dialog], ontology: Ontology | None, reads_wo
     """The same for whole dialogs, each as it is reached."""
     for dialog in dialogs:
         for index, turn in enumerate(dialog.turns):
+            if turn.user and _is_plainly_usable(turn.user[0][0]):
+                continue
             try:
                 _check(turn, ontology, reads_words)
             except JaxdstError as error:
@@ -44,9 +47,6 @@ def require_slu(dialogs: Iterable[Dialog], dataset: str) -> Iterator[Dialog]:
 
 def _check(turn: Turn, ontology: Ontology | None, reads_words: bool) -> None:
     """One hypothesis that means something is enough: an SLU's list may hold anything beside it."""
-    user = turn.user
-    if user and _is_plainly_usable(user[0][0]):
-        return
     if reads_words and turn.has_words:
         return
     if turn.words_only:
@@ -54,9 +54,16 @@ def _check(turn: Turn, ontology: Ontology | None, reads_words: bool) -> None:
             f'the turn has words but no "user" acts, and {_NO_WORDS}; '
             'use a model that reads words, or give "user": [] if the SLU understood nothing'
         )
-    faults = [_fault(text, ontology) for text, _ in user if not _is_empty(text)]
-    if faults and all(faults):
-        raise JaxdstError(f"nothing can be tracked from {faults[0]}")
+    fault = None
+    for text, _ in turn.user:
+        if _is_plainly_usable(text):
+            return
+        if not _is_empty(text):
+            if (found := _fault(text, ontology)) is None:
+                return
+            fault = fault or found
+    if fault:
+        raise JaxdstError(f"nothing can be tracked from {fault}")
 
 
 @lru_cache(CACHED_TEXTS)
@@ -66,6 +73,7 @@ def _is_plainly_usable(hypothesis: str) -> bool:
     return not (_is_empty(hypothesis) or any(map(_outside_domain, slots)) or _fault(hypothesis, None))
 
 
+@lru_cache(CACHED_TEXTS)
 def _is_empty(hypothesis: str) -> bool:
     return all(act.type == "null" for act in parse_acts(hypothesis))
 

@@ -18,6 +18,7 @@ class Names(Spelling):
         super().__init__(ontology)
         self._tracked = ontology.slots if ontology else None
         self._max_slots = max_slots
+        self._listed = {slot: self.listed_values(slot) for slot in ontology.informable} if ontology else {}
 
     def slots(self, found: dict[str, T], held: Collection[str], turn: Turn) -> dict[str, T]:
         """`found`, keyed by reported slot names, without the slots that are not tracked."""
@@ -25,7 +26,7 @@ class Names(Spelling):
 
     def values(self, slot: str, found: dict[str, T], held: Collection[str], turn: Turn) -> dict[str, T]:
         """`found`, keyed by the reported values of a reported slot."""
-        listed = self.listed_values(slot)
+        listed = self._listed.get(slot) or self.listed_values(slot)
         try:
             return {listed[value]: item for value, item in found.items()}
         except KeyError:
