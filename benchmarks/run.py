@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from absl import app, flags
 from measure import Bench, print_table
 
-from jaxdst.reports.svg import Axis, line_plot, write_svg
+from jaxdst.plots import line_plot
 
 SECTIONS = ("targets", "features", "scale", "gradient")
 DATAROOT = flags.DEFINE_string("dataroot", None, "The unpacked dstc2_traindev archive.", required=True)
@@ -197,10 +197,9 @@ def gradient(bench: Bench) -> None:
         rows.append(
             {"setting": name, "µs per seed and turn": ", ".join(f"{value}: {cost:.0f}" for value, cost in points)}
         )
-        axes = Axis(name), Axis("µs per seed and turn", (0.0, 1.1 * max(cost for _, cost in points)))
-        write_svg(
-            Path(PLOTS.value) / f"gradient_{name}.svg", line_plot({"lsc": points}, f"Gradient cost by {name}", *axes)
-        )
+        plot = line_plot({"lsc": points}, f"Gradient cost by {name}", name, "µs per seed and turn")
+        plot.axes[0].set_ylim(bottom=0.0)
+        plot.savefig(Path(PLOTS.value) / f"gradient_{name}.svg")
     print_table(f"The gradient of lsc costs {default['gradient'] / default['forward']:.1f} forward passes", rows)
 
 

@@ -17,9 +17,13 @@ _HOMES = {
     "dialog.turns": ("Dialog", "Label", "Turn"),
     "errors": ("JaxdstError",),
     "learned.model_file": ("TrainedModel",),
-    "scoring.trackfile": ("write_trackfile",),
+    "reports.tables": ("featured_table",),
+    "reports.terminal": ("show_dialog",),
+    "scoring.scores": ("Scores",),
+    "scoring.trackfile": ("TrackFile", "write_trackfile"),
     "tracker": ("Tracker",),
 }
+_MODULES = ("plots", "pure", "rules", "simulation")
 
 if TYPE_CHECKING:
     from jaxdst.api.data import read as read
@@ -40,12 +44,18 @@ if TYPE_CHECKING:
     from jaxdst.dialog.turns import Turn as Turn
     from jaxdst.errors import JaxdstError as JaxdstError
     from jaxdst.learned.model_file import TrainedModel as TrainedModel
+    from jaxdst.reports.tables import featured_table as featured_table
+    from jaxdst.reports.terminal import show_dialog as show_dialog
+    from jaxdst.scoring.scores import Scores as Scores
+    from jaxdst.scoring.trackfile import TrackFile as TrackFile
     from jaxdst.scoring.trackfile import write_trackfile as write_trackfile
     from jaxdst.tracker import Tracker as Tracker
 else:
     __all__ = sorted(name for names in _HOMES.values() for name in names)
 
     def __getattr__(name: str) -> object:
+        if name in _MODULES:
+            return import_module(f"jaxdst.{name}")
         for module, names in _HOMES.items():
             if name in names:
                 return globals().setdefault(name, getattr(import_module(f"jaxdst.{module}"), name))

@@ -8,8 +8,7 @@ from pathlib import Path
 from experiment import DSTC1_FLAGS, DSTC2_FLAGS, Experiment, Row, with_interval
 
 import jaxdst
-from jaxdst.reports.plots import reliability_plot
-from jaxdst.reports.svg import write_svg
+from jaxdst.plots import reliability_plot
 
 # Each row's flagfile, and the flags that name what it trains on and what it is scored on.
 ROWS = {
@@ -52,7 +51,7 @@ def main() -> None:
             }
         )
     experiment.publish("dynamic_results", table)
-    write_svg(experiment.out / "reliability.svg", reliability_plot(on_test))
+    reliability_plot(on_test).savefig(experiment.out / "reliability.svg")
 
 
 def live_microseconds(model: Path | str, corpus: jaxdst.Corpus) -> int:

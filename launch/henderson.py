@@ -2,7 +2,7 @@
 
 from experiment import DSTC1_FLAGS, DSTC2_FLAGS, Experiment, Row, with_interval
 
-from jaxdst.reports.svg import Axis, line_plot, write_svg
+from jaxdst.plots import line_plot
 from jaxdst.scoring.scores import Scores
 
 # Each row's flags, then its published accuracy, MRR and L2 on test4.
@@ -50,8 +50,8 @@ def main() -> None:
     for figure, names in FIGURES.items():
         shown = [name for name in ("baseline", "default", *names) if name in scores]
         curves = {name: zip(*scores[name].roc_curve("all"), strict=True) for name in shown}
-        axes = Axis("false acceptance", (0.0, 1.0)), Axis("true acceptance", (0.0, 1.0))
-        write_svg(experiment.out / f"henderson_roc_{figure}.svg", line_plot(curves, f"ROC by {figure}", *axes))
+        plot = line_plot(curves, f"ROC by {figure}", "false acceptance", "true acceptance")
+        plot.savefig(experiment.out / f"henderson_roc_{figure}.svg")
 
 
 def row(name: str, scores: Scores) -> dict[str, object]:

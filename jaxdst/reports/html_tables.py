@@ -4,13 +4,14 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from jaxdst.reports.svg import colour
 from jaxdst.reports.tables import DEFAULT_FALSE_ACCEPTS, GROUP_TITLES
 from jaxdst.reports.text import escaped, figure
 from jaxdst.scoring.confidence import THRESHOLD_DECIMALS
 from jaxdst.scoring.scores import Difference, Scores
 
 Trackers = Mapping[str, Scores]
+# Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
 
 
 class _Metric(NamedTuple):
@@ -31,6 +32,10 @@ def table(head: Iterable[str], rows: Iterable[str], kind: str = "figures") -> st
     return (
         f'<div class="scroll"><table class="{kind}"><thead><tr>{cells}</tr></thead><tbody>{body}</tbody></table></div>'
     )
+
+
+def colour(index: int) -> str:
+    return _COLOURS[index % len(_COLOURS)]
 
 
 def tracker_heads(trackers: Trackers) -> list[str]:

@@ -9,13 +9,14 @@ from pathlib import Path
 from jaxdst.corpora.corpus import Corpus
 from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike, atomic_write
-from jaxdst.reports import html_tables, plots
+from jaxdst.reports import html_tables
 from jaxdst.reports.html_dialogs import worst_dialogs
+from jaxdst.reports.html_plots import joint_goal_plots
 from jaxdst.reports.tables import DEFAULT_FALSE_ACCEPTS, rules_line, size_line, warning_lines
 from jaxdst.reports.text import escaped
+from jaxdst.scoring.bootstrap import RESAMPLES
 from jaxdst.scoring.placeholders import WithoutPlaceholders
 from jaxdst.scoring.score import score
-from jaxdst.scoring.scores import RESAMPLES
 
 
 def write_report(
@@ -39,6 +40,8 @@ def write_report(
 
 
 def _page(corpus: Corpus, trackfiles: Mapping[str, PathLike], schedule: int | None) -> Iterator[str]:
+    dialogs = list(corpus)
+    corpus = Corpus(corpus.name, corpus.kind, corpus.ontology, lambda labels, asr: iter(dialogs))
     trackers = {name: score(corpus, path, schedule=schedule) for name, path in trackfiles.items()}
     first_name, first = next(iter(trackers.items()))
     title = f"Trackers on {escaped(corpus.name)}"
@@ -67,8 +70,7 @@ def _page(corpus: Corpus, trackfiles: Mapping[str, PathLike], schedule: int | No
         "The top joint goal",
         "A higher ROC curve tells right from wrong better. A reliability curve below the diagonal is overconfident.",
     )
-    figures = plots.roc_plot(trackers), plots.reliability_plot(trackers), plots.accuracy_by_turn_plot(trackers)
-    yield f'<div class="plots">{"".join(figures)}</div>'
+    yield joint_goal_plots(trackers)
     yield _heading(
         "Accuracy by slot", "From each slot's own list: a track file with only a joint list scores as empty."
     )

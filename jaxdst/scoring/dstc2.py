@@ -6,8 +6,10 @@ from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
+from jaxtyping import Int
 
 from jaxdst.scoring import dstc2_judge as judge
+from jaxdst.scoring.bootstrap import PerDraw, ResampledCases, Times
 from jaxdst.scoring.cases import Cases, pool, select
 from jaxdst.scoring.confidence import ROC_STATS, Confidences, Roc, roc_at, run_ends
 from jaxdst.scoring.dstc2_table import Table
@@ -68,6 +70,11 @@ class Dstc2Scores(Scores):
         total = len(cases.score)
         after_first = np.concatenate([[0], run_ends(cases.score)]) + 1
         return roc_at(cases, np.append(after_first[after_first < total], total)[::-1])
+
+    def _resampled_roc(self, cases: Confidences, dialog: Int[np.ndarray, " cases"], times: Times, stat: str) -> PerDraw:
+        if stat.startswith("roc.v2_ca"):  # The featured figure has a faster way to the same values.
+            return ResampledCases(cases, dialog, times).correct_accepts(int(stat[-2:]))
+        return super()._resampled_roc(cases, dialog, times, stat)
 
     def _csv_lines(self) -> Iterator[str]:
         yield "state_component, stat, schedule, label_scheme, N, result"

@@ -4,7 +4,7 @@ import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -16,14 +16,13 @@ from jaxdst.dialog.strays import StrayLabels
 from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike, atomic_write
 from jaxdst.scoring import confidence
+from jaxdst.scoring.bootstrap import Interval, PerDraw, ResampledCases, Times, central, resampled_mean, resamplings
 from jaxdst.scoring.cases import Cases
 from jaxdst.scoring.confidence import ROC_STATS, Bin, Confidences, Roc, Threshold
 
-RESAMPLES = 1000
 _FORMULA_START = re.compile(r"(?:^|(?<=[,;]))(?=[\s\"]*[=+\-@])")
 
-Estimator = Callable[[Int[np.ndarray, " dialogs"]], float]
-"""A stat's value when each dialog is taken the given number of times."""
+Estimator = Callable[[Times], PerDraw]
 
 
 class Row(NamedTuple):
@@ -35,11 +34,6 @@ class Row(NamedTuple):
     scheme: str
     cases: int
     value: float
-
-
-class Interval(NamedTuple):
-    low: float
-    high: float
 
 
 class Difference(NamedTuple):
@@ -101,7 +95,11 @@ class Scores(ABC):
 
     def get(self, component: str, stat: str, schedule: int | None = None, scheme: str = "a") -> float:
         """An official stat, or `ece`, the expected calibration error of the first entry in ten equal-count bins."""
-        return self._estimator(component, stat, schedule, scheme)(np.ones(len(self.dialog_ids), int))
+        stat, cases = self._stat(stat), self._lookup(component, schedule, scheme)
+        if stat in cases:
+            return _mean(cases[stat])
+        ranked = _confidences(cases)
+        return confidence.calibration_error(ranked) if stat == "ece" else self._roc(ranked).stat(stat)
 
     def count(self, component: str, schedule: int | None = None, scheme: str = "a") -> int:
         """The N of a component's rows."""
@@ -111,7 +109,13 @@ class Scores(ABC):
         self, component: str, stat: str, schedule: int | None = None, scheme: str = "a", seed: int = 0
     ) -> Interval:
         """The 95% percentile bootstrap interval, resampling whole dialogs."""
-        return _central(self._cached_resamples(component, stat, schedule or self.schedule, scheme, seed))
+        return central(self.resamples(component, stat, schedule, scheme, seed))
+
+    def resamples(
+        self, component: str, stat: str, schedule: int | None = None, scheme: str = "a", seed: int = 0
+    ) -> PerDraw:
+        """The figure in each resampling of the dialogs. The same seed gives every tracker the same ones."""
+        return self._cached_resamples(self._key(component, schedule, scheme), self._stat(stat), seed).copy()
 
     def difference(
         self, other: "Scores", component: str, stat: str, schedule: int | None = None, scheme: str = "a", seed: int = 0
@@ -120,7 +124,7 @@ class Scores(ABC):
         if other.dialog_ids != self.dialog_ids:
             raise JaxdstError(f"a paired difference needs the same dialogs, not {self.dataset} and {other.dataset}")
         row = (component, stat, schedule or self.schedule, scheme)
-        interval = _central(self._cached_resamples(*row, seed) - other._cached_resamples(*row, seed))
+        interval = central(self.resamples(*row, seed) - other.resamples(*row, seed))
         return Difference(self.get(*row) - other.get(*row), *interval)
 
     def threshold(self, false_accepts: float = 0.05, component: str = "joint") -> Threshold | None:
@@ -158,7 +162,7 @@ class Scores(ABC):
             cases = self._cases(component, schedule, scheme)
             roc = self._roc(_confidences(cases))
             for stat in self.stats:
-                value = roc.stat(stat) if stat in ROC_STATS else _ratio(*map(np.sum, _terms(cases[stat])))
+                value = roc.stat(stat) if stat in ROC_STATS else _mean(cases[stat])
                 yield Row(component, stat, schedule, scheme, len(cases["turn"]), value)
 
     def write_csv(self, path: PathLike) -> None:
@@ -208,42 +212,36 @@ class Scores(ABC):
             )
         return key
 
-    def _estimator(self, component: str, stat: str, schedule: int | None, scheme: str) -> Estimator:
-        stat = self._aliases.get(stat, stat)
+    def _stat(self, name: str) -> str:
+        stat = self._aliases.get(name, name)
         if stat != "ece" and stat not in self.stats:
             raise JaxdstError(f"there is no stat {stat!r}; there are {', '.join(self.stats)} and ece")
-        cases = self._lookup(component, schedule, scheme)
+        return stat
+
+    def _resamples(self, key: tuple[str, int, str], stat: str, seed: int) -> PerDraw:
+        cases = self._cached_cases(*key)
+        chunks = resamplings(len(self.dialog_ids), len(cases["turn"]), seed)
+        return np.concatenate([[], *map(self._estimator(cases, stat), chunks)])
+
+    def _estimator(self, cases: Cases, stat: str) -> Estimator:
         dialog = self._dialog_of_turn[cases["turn"]]
         if stat in cases:
             total, count = (np.bincount(dialog, term, len(self.dialog_ids)) for term in _terms(cases[stat]))
-            return lambda times: _ratio((total * times).sum(), (count * times).sum())
+            return partial(resampled_mean, total, count)
         ranked, dialog = _confidences(cases), dialog[_by_confidence(cases)]
+        if stat == "ece":
+            return lambda times: ResampledCases(ranked, dialog, times).calibration_error()
+        return lambda times: self._resampled_roc(ranked, dialog, times, stat)
 
-        def estimate(times: Int[np.ndarray, " dialogs"]) -> float:
-            repeated = Confidences(*(np.repeat(column, times[dialog]) for column in ranked))
-            return confidence.calibration_error(repeated) if stat == "ece" else self._roc(repeated).stat(stat)
-
-        return estimate
-
-    def _resamples(
-        self, component: str, stat: str, schedule: int | None, scheme: str, seed: int
-    ) -> Float[np.ndarray, " draws"]:
-        """The draws depend on the seed and the number of dialogs alone, which pairs those of two trackers."""
-        estimate = self._estimator(component, stat, schedule, scheme)
-        dialogs, generator = len(self.dialog_ids), np.random.default_rng(seed)
-        draws = (generator.integers(dialogs, size=dialogs) for _ in range(RESAMPLES if dialogs > 1 else 0))
-        return np.array([estimate(np.bincount(drawn, minlength=dialogs)) for drawn in draws])
+    def _resampled_roc(self, cases: Confidences, dialog: Int[np.ndarray, " cases"], times: Times, stat: str) -> PerDraw:
+        repeated = (Confidences(*(np.repeat(column, drawn[dialog]) for column in cases)) for drawn in times)
+        return np.array([self._roc(each).stat(stat) for each in repeated])
 
 
 def text_cell(text: str) -> str:
     """A printable CSV cell that no spreadsheet takes for a formula, whether it splits at commas or semicolons."""
     text = _FORMULA_START.sub("'", printable(text))
     return '"' + text.replace('"', '""') + '"' if re.search('[",]', text) else text
-
-
-def _central(resamples: Float[np.ndarray, " draws"]) -> Interval:
-    defined = resamples[~np.isnan(resamples)]
-    return Interval(*np.quantile(defined, [0.025, 0.975]).tolist()) if len(defined) else Interval(math.nan, math.nan)
 
 
 def _by_confidence(cases: Cases) -> Int[np.ndarray, " cases"]:
@@ -259,6 +257,10 @@ def _terms(values: Float[np.ndarray, " cases"]) -> tuple[Float[np.ndarray, " cas
     """What each case adds to the numerator and the denominator of a mean."""
     counts = ~np.isnan(values)
     return np.where(counts, values, 0.0), counts.astype(float)
+
+
+def _mean(values: Float[np.ndarray, " cases"]) -> float:
+    return _ratio(*map(np.sum, _terms(values)))
 
 
 def _ratio(numerator: float, denominator: float) -> float:

@@ -7,7 +7,6 @@ from jaxdst.dialog.belief import Belief
 from jaxdst.dialog.turns import Dialog, Turn
 from jaxdst.errors import JaxdstError
 from jaxdst.reports.report import write_report
-from jaxdst.scoring import scores
 from jaxdst.scoring.trackfile import write_trackfile
 from tests.scoring.examples import dstc1_dialog, graded, label, verdict
 
@@ -15,22 +14,23 @@ from tests.scoring.examples import dstc1_dialog, graded, label, verdict
 class Page(HTMLParser):
     def __init__(self, path):
         super().__init__()
-        self.tags, self.attributes, self.texts = [], set(), []
+        self.tags, self.attributes, self.texts = [], [], []
         self.feed(path.read_text("utf-8"))
         self.text = " ".join(" ".join(self.texts).split())
 
     def handle_starttag(self, tag, attrs):
         self.tags.append(tag)
-        self.attributes.update(name for name, _ in attrs)
+        self.attributes += attrs
+
+    def values(self, attribute):
+        return [value for name, value in self.attributes if name == attribute]
 
     def handle_data(self, data):
         self.texts.append(data)
 
 
 @pytest.fixture
-def report(tmp_path, monkeypatch):
-    monkeypatch.setattr(scores, "RESAMPLES", 100)
-
+def report(tmp_path):
     def write(corpus, tracks):
         for name, beliefs in tracks.items():
             (tmp_path / name).parent.mkdir(exist_ok=True)
@@ -48,7 +48,9 @@ def test_two_trackers_are_compared(report):
     assert "Paired differences from old " in page.text
     assert "accuracy ↑ +0.475 " in page.text and " better " in page.text.partition("+0.475")[2][:30]
     assert "drink 40 0.500 0.975" in page.text
-    assert all(title in page.texts for title in ("ROC", "Reliability", "Accuracy by turn"))
+    assert page.values("aria-label") == ["ROC", "Reliability", "Accuracy by turn"]
+    assert len(set(page.values("id"))) == len(page.values("id"))
+    assert {link.removeprefix("#") for link in page.values("xlink:href")} <= set(page.values("id"))
     assert page.text.index("d7 wrong turns: old 1 of 1, new 1 of 1") < page.text.index("d1 wrong turns")
     assert page.tags.count("details") == 8
 
@@ -59,8 +61,16 @@ def test_users_text_stays_text_and_nothing_is_fetched(report):
     corpus = Corpus.of([Dialog(text, [Turn(acts, acts)], [label(**{text: f"{text}!"})])], name=text)
     beliefs = [[Belief({text: {text: 0.9}})]]
     page = report(corpus, {f"{text}.json": beliefs, "b.json": beliefs})
-    assert not {"script", "img", "link"} & set(page.tags) and not {"src", "href", "onerror"} & page.attributes
+    assert not {"script", "img", "link"} & set(page.tags) and not any(map(page.values, ["src", "href", "onerror"]))
     assert f"{text} = {text}!" in page.texts and f"Trackers on {text}" in page.texts
+
+
+def test_the_same_tracks_give_the_same_page(report, tmp_path):
+    corpus, beliefs = graded([(0.8, True), (0.7, False)])
+    report(corpus, {"a.json": beliefs})
+    first = (tmp_path / "report.html").read_bytes()
+    report(corpus, {"a.json": beliefs})
+    assert (tmp_path / "report.html").read_bytes() == first
 
 
 def test_dstc1_has_a_report(report):
