@@ -7,7 +7,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "api.data": ("read", "simulate", "write_plain"),
-    "api.results": ("report", "score"),
+    "api.results": ("compare", "report", "score"),
     "api.tracking": ("load", "track"),
     "api.training": ("train",),
     "corpora.converters": ("from_lex", "from_rasa"),
@@ -17,8 +17,9 @@ _HOMES = {
     "dialog.turns": ("Dialog", "Label", "Turn"),
     "errors": ("JaxdstError",),
     "learned.model_file": ("TrainedModel",),
-    "reports.tables": ("featured_table",),
+    "reports.tables": ("comparison_table", "featured_table"),
     "reports.terminal": ("show_dialog",),
+    "scoring.comparison": ("Comparison",),
     "scoring.scores": ("Scores",),
     "scoring.trackfile": ("TrackFile", "write_trackfile"),
     "tracker": ("Tracker",),
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from jaxdst.api.data import read as read
     from jaxdst.api.data import simulate as simulate
     from jaxdst.api.data import write_plain as write_plain
+    from jaxdst.api.results import compare as compare
     from jaxdst.api.results import report as report
     from jaxdst.api.results import score as score
     from jaxdst.api.tracking import load as load
@@ -44,8 +46,10 @@ if TYPE_CHECKING:
     from jaxdst.dialog.turns import Turn as Turn
     from jaxdst.errors import JaxdstError as JaxdstError
     from jaxdst.learned.model_file import TrainedModel as TrainedModel
+    from jaxdst.reports.tables import comparison_table as comparison_table
     from jaxdst.reports.tables import featured_table as featured_table
     from jaxdst.reports.terminal import show_dialog as show_dialog
+    from jaxdst.scoring.comparison import Comparison as Comparison
     from jaxdst.scoring.scores import Scores as Scores
     from jaxdst.scoring.trackfile import TrackFile as TrackFile
     from jaxdst.scoring.trackfile import write_trackfile as write_trackfile

@@ -1,14 +1,17 @@
-"""Scores and reports."""
+"""Scores, comparisons and reports."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from jaxdst.api.arguments import Dataset, as_corpus
+from jaxdst.api.runs import Groups, as_groups
 from jaxdst.dialog.belief import Belief
 from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike
+from jaxdst.scoring import comparison
 from jaxdst.scoring import score as scoring
+from jaxdst.scoring.comparison import Comparison, in_memory
 from jaxdst.scoring.scores import Scores
 
 Tracked = Iterable[tuple[str, Sequence[Belief]]] | Iterable[Sequence[Belief]] | Mapping[str, Sequence[Belief]]
@@ -37,21 +40,32 @@ def score(
     return scores
 
 
-def report(
-    path: PathLike,
-    dataset: Dataset,
-    trackfiles: PathLike | Sequence[PathLike] | Mapping[str, PathLike],
-    schedule: int | None = None,
-) -> None:
-    """Writes one self-contained HTML page that compares track files with the first of them.
+def compare(dataset: Dataset, groups: Groups, schedule: int | None = None) -> Comparison:
+    """Compares groups of runs, such as the seeds of each model, by resampling both the runs and the dialogs.
 
     Args:
-        trackfiles: Their paths, or a map from the names to show to their paths.
+        groups: Each name with a run or a list of runs. A run is a track file, its `Scores`, or what `track` takes as a
+            model.
+        schedule: As for `score`.
+    """
+    corpus = in_memory(as_corpus(dataset))
+    return comparison.compare(corpus, as_groups(groups, corpus.name), schedule)
+
+
+def report(path: PathLike, dataset: Dataset, trackfiles: Groups, schedule: int | None = None) -> None:
+    """Writes one self-contained HTML page that compares trackers with the first of them.
+
+    Args:
+        trackfiles: Their paths, or groups of runs as for `compare`, but not as `Scores`, which hold no beliefs.
         schedule: As for `score`.
     """
     from jaxdst.reports.report import write_report
 
-    write_report(path, as_corpus(dataset), trackfiles, schedule)
+    corpus = as_corpus(dataset)
+    groups: dict[str, Any] = as_groups(trackfiles, corpus.name, output=path)
+    if any(isinstance(run, Scores) for runs in groups.values() for run in runs):
+        raise JaxdstError("a report shows beliefs, so it takes track files or models, not Scores")
+    write_report(path, corpus, groups, schedule)
 
 
 def _without_ids(tracked: Iterable[Any], ids: list[str | None]) -> Iterator[Sequence[Belief]]:

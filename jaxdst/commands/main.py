@@ -22,6 +22,7 @@ COMMANDS = {
     "train": "train or fine-tune a tracker",
     "track": "write a dataset's track file",
     "score": "score a track file",
+    "compare": "compare groups of runs, counting their seeds",
     "report": "compare track files on one HTML page",
     "show": "print one dialog with its beliefs",
     "stream": "track live conversations, one JSON turn a line",

@@ -1,4 +1,4 @@
-"""Prints a track file's featured scores, its calibration error, and the confidence at which to accept a goal."""
+"""Prints a track file's featured scores, errors by kind, calibration, and the confidence at which to accept a goal."""
 
 import jaxdst
 from jaxdst.commands.common import DATASET_FLAGS, open_dataset

@@ -2,27 +2,32 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from statistics import fmean
 from typing import NamedTuple
 
-from jaxdst.reports.tables import DEFAULT_FALSE_ACCEPTS, GROUP_TITLES
+from jaxdst.reports.tables import DEFAULT_FALSE_ACCEPTS, GROUP_TITLES, LOWER_IS_BETTER, verdict
 from jaxdst.reports.text import escaped, figure
+from jaxdst.scoring.comparison import Comparison
 from jaxdst.scoring.confidence import THRESHOLD_DECIMALS
-from jaxdst.scoring.scores import Difference, Scores
+from jaxdst.scoring.errors import ERROR_KINDS
+from jaxdst.scoring.scores import Scores
 
 Trackers = Mapping[str, Scores]
+Borrowed = Mapping[str, set[str]]
+"""For each tracker, the groups of featured figures that come from the rules of `focus`."""
+BORROWED = "†"
 # Okabe and Ito's colours, which stay apart under the common kinds of colour blindness.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
 
 
-class _Metric(NamedTuple):
-    title: str
+_METRICS = {"accuracy": "acc", "L2": "l2", "ROC v2 CA05": "roc.v2_ca05", "calibration error": "ece"}
+
+
+class _Row(NamedTuple):
+    opening: str
+    group: str
+    component: str
     stat: str
-    sign: int
-    """1 where higher is better, -1 where lower is."""
-
-
-_ACCURACY, _L2 = _Metric("accuracy", "acc", 1), _Metric("L2", "l2", -1)
-_ROC, _ECE = _Metric("ROC v2 CA05", "roc.v2_ca05", 1), _Metric("calibration error", "ece", -1)
 
 
 def table(head: Iterable[str], rows: Iterable[str], kind: str = "figures") -> str:
@@ -38,7 +43,7 @@ def colour(index: int) -> str:
     return _COLOURS[index % len(_COLOURS)]
 
 
-def tracker_heads(trackers: Trackers) -> list[str]:
+def tracker_heads(trackers: Iterable[str]) -> list[str]:
     return [f'<i class="key" style="background:{colour(i)}"></i>{escaped(name)}' for i, name in enumerate(trackers)]
 
 
@@ -47,66 +52,95 @@ def bar(share: float, fill: str) -> str:
     return f'<span class="bar"><i style="width:{width:.1%};background:{fill}"></i></span>'
 
 
-def featured(trackers: Trackers) -> str:
+def featured(comparison: Comparison, borrowed: Borrowed) -> str:
     rows = []
-    for opening, component, metric in _featured_rows(trackers):
-        values = [round(scores.get(component, metric.stat), 3) for scores in trackers.values()]
-        best = max((metric.sign * value for value in values if not math.isnan(value)), default=None)
+    for row in _featured_rows(comparison):
+        summaries = {name: comparison.summary(name, row.component, row.stat) for name in comparison.groups}
+        values = {round(summary.mean, 3) for summary in summaries.values() if not math.isnan(summary.mean)}
+        best = (min if row.stat in LOWER_IS_BETTER else max)(values) if len(values) > 1 else None
         cells = []
-        for scores, value in zip(trackers.values(), values, strict=True):
-            tag = "b" if len(set(values)) > 1 and metric.sign * value == best else "span"
-            cells.append(f"<td><{tag}>{figure(value)}</{tag}>{_range(*scores.interval(component, metric.stat))}</td>")
-        rows.append(f"{opening}{''.join(cells)}</tr>")
+        for name, (mean, spread, low, high) in summaries.items():
+            tag = "b" if round(mean, 3) == best else "span"
+            spread_text = "" if math.isnan(spread) else f" ± {spread:.3f}"
+            mark = _mark(row.group in borrowed[name])
+            cells.append(f"<td><{tag}>{figure(mean)}</{tag}>{spread_text}{mark}{_range(low, high)}</td>")
+        rows.append(f"{row.opening}{''.join(cells)}</tr>")
     cells = [
         f"<td>{found.confidence:.{THRESHOLD_DECIMALS}f}<small>covers {found.coverage:.0%}</small></td>"
-        if (found := scores.threshold(DEFAULT_FALSE_ACCEPTS))
+        if (found := runs[comparison.typical(name)].threshold(DEFAULT_FALSE_ACCEPTS))
         else "<td>none usable</td>"
-        for scores in trackers.values()
+        for name, runs in comparison.groups.items()
     ]
     title = f"<th>Threshold</th><td>for {DEFAULT_FALSE_ACCEPTS:.0%} wrong</td>"
     rows.append(f'<tr class="group">{title}{"".join(cells)}</tr>')
-    return table(["", "", *tracker_heads(trackers)], rows)
+    return table(["", "", *_group_heads(comparison)], rows)
 
 
-def differences(trackers: Trackers) -> str:
-    """Each tracker minus the first."""
-    first, *others = trackers.values()
+def differences(comparison: Comparison, borrowed: Borrowed) -> str:
+    """Each group minus the first."""
+    first, *others = comparison.groups
     rows = []
-    for opening, component, metric in _featured_rows(trackers):
-        cells = [_difference(scores.difference(first, component, metric.stat), metric) for scores in others]
-        rows.append(f"{opening}{''.join(cells)}</tr>")
-    return table(["", "", *tracker_heads(trackers)[1:]], rows)
+    for row in _featured_rows(comparison):
+        cells = []
+        for name in others:
+            difference = comparison.difference(name, first, row.component, row.stat)
+            word, mark = verdict(difference, row.stat), _mark(row.group in borrowed[name] | borrowed[first])
+            cells.append(
+                f'<td><span class="{word}">{figure(difference.value, "+z.3f")}</span>{mark}'
+                f'{_range(difference.low, difference.high, "+z.3f")}<em class="{word}">{word}</em></td>'
+            )
+        rows.append(f"{row.opening}{''.join(cells)}</tr>")
+    return table(["", "", *_group_heads(comparison)[1:]], rows)
 
 
-def by_slot(trackers: Trackers) -> str:
+def errors(comparison: Comparison) -> str:
+    """The bars share one scale."""
+    groups = [[scores.error_counts() for scores in runs] for runs in comparison.groups.values()]
+    means = {kind: [fmean(counts[kind] for counts in runs) for runs in groups] for kind in ERROR_KINDS}
+    most = max(map(max, means.values())) or 1.0
+    rows = []
+    for kind, title in ERROR_KINDS.items():
+        cells = (
+            f'<td><span class="count">{n:,.0f}</span>{bar(n / most, colour(i))}</td>' for i, n in enumerate(means[kind])
+        )
+        rows.append(f"<tr><th>{title}</th>{''.join(cells)}</tr>")
+    totals = (f'<td><span class="count">{sum(column):,.0f}</span></td>' for column in zip(*means.values(), strict=True))
+    rows.append(f'<tr class="group"><th>in all</th>{"".join(totals)}</tr>')
+    return table(["", *_group_heads(comparison)], rows)
+
+
+def by_slot(comparison: Comparison) -> str:
     """Without an ontology a slot that only one track names has no figure for the others."""
     rows = []
-    counts = {slot: scores.count(component) for scores in trackers.values() for slot, component in scores.slots.items()}
+    counts = {slot: scores.count(component) for scores in comparison.runs for slot, component in scores.slots.items()}
     for slot, cases in counts.items():
         if cases:
             values = [
-                each.get(each.slots[slot], "acc") if slot in each.slots else math.nan for each in trackers.values()
+                fmean(each.get(each.slots[slot], "acc") if slot in each.slots else math.nan for each in runs)
+                for runs in comparison.groups.values()
             ]
             cells = "".join(f"<td>{figure(value)}{bar(value, colour(i))}</td>" for i, value in enumerate(values))
             rows.append(f"<tr><th>{escaped(slot)}</th><td>{cases:,}</td>{cells}</tr>")
-    return table(["slot", "cases", *tracker_heads(trackers)], rows)
+    return table(["slot", "cases", *_group_heads(comparison)], rows)
 
 
-def _featured_rows(trackers: Trackers) -> Iterator[tuple[str, str, _Metric]]:
-    """Each row's opening HTML, its component and its metric."""
-    for group, component in next(iter(trackers.values())).headline.items():
-        if not all(group in scores.headline for scores in trackers.values()):
+def _group_heads(comparison: Comparison) -> list[str]:
+    sizes = (f"<small>{len(runs)} runs</small>" if len(runs) > 1 else "" for runs in comparison.groups.values())
+    return [head + size for head, size in zip(tracker_heads(comparison.groups), sizes, strict=True)]
+
+
+def _featured_rows(comparison: Comparison) -> Iterator[_Row]:
+    for group, component in comparison.runs[0].headline.items():
+        if not all(group in scores.headline for scores in comparison.runs):
             continue  # without an ontology, there are requested slots only if a label or the track names one
-        for metric in (_ACCURACY, _L2, _ROC, _ECE) if group == "joint" else (_ACCURACY, _L2, _ROC):
-            start = f'<tr class="group"><th>{GROUP_TITLES[group]}</th>' if metric is _ACCURACY else "<tr><th></th>"
-            yield f"{start}<td>{metric.title} {'↑' if metric.sign > 0 else '↓'}</td>", component, metric
+        for title, stat in _METRICS.items():
+            if stat != "ece" or group == "joint":
+                start = f'<tr class="group"><th>{GROUP_TITLES[group]}</th>' if stat == "acc" else "<tr><th></th>"
+                yield _Row(f"{start}<td>{title} {'↓' if stat in LOWER_IS_BETTER else '↑'}</td>", group, component, stat)
 
 
-def _difference(difference: Difference, metric: _Metric) -> str:
-    value, low, high = difference
-    verdict = ("better" if value * metric.sign > 0 else "worse") if low > 0 or high < 0 else ""
-    word = f'<em class="{verdict}">{verdict}</em>' if verdict else ""
-    return f'<td><span class="{verdict}">{figure(value, "+z.3f")}</span>{_range(low, high, "+z.3f")}{word}</td>'
+def _mark(is_borrowed: bool) -> str:
+    return f"<sup>{BORROWED}</sup>" if is_borrowed else ""
 
 
 def _range(low: float, high: float, form: str = ".3f") -> str:

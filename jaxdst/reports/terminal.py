@@ -8,17 +8,17 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from jaxdst.dialog.belief import Belief
-from jaxdst.dialog.turns import Dialog, Label, Turn
+from jaxdst.dialog.turns import Dialog, Label
 from jaxdst.errors import JaxdstError
 from jaxdst.reports.text import printable
-from jaxdst.reports.turn_view import goal_bars, hypotheses, label_lines, other_bars, spaced
+from jaxdst.reports.turn_view import goal_bars, hypotheses, label_lines, other_bars, spaced, words
 
-_HYPOTHESES = 5
+_HYPOTHESES, _TRANSCRIPTS = 5, 2
 _BAR_WIDTH = 20
 
 
 def show_dialog(dialog: Dialog, beliefs: Sequence[Belief], console: Console | None = None) -> None:
-    """Prints each turn's system acts, N-best list, belief and label. A `*` marks what the label accepts."""
+    """Prints each turn's system acts, words, N-best list, belief and label. A `*` marks what the label accepts."""
     if len(beliefs) != len(dialog.turns):
         raise JaxdstError(f"dialog {printable(dialog.id)} has {len(dialog.turns)} turns but {len(beliefs)} beliefs")
     console = console or Console()
@@ -28,18 +28,20 @@ def show_dialog(dialog: Dialog, beliefs: Sequence[Belief], console: Console | No
         console.rule(Text(f"turn {index}{' (restart)' if turn.restart else ''}", "bold"), align="left", style="dim")
         grid = Table.grid(Column(style="dim", no_wrap=True), Column(overflow="fold"), padding=(0, 2))
         grid.add_row("system", _text(spaced(turn.system), "cyan"))
-        grid.add_row("user", _heard(turn))
+        if turn.asr:
+            grid.add_row("words", _scored(words(turn, _TRANSCRIPTS)))
+        if turn.user or not turn.asr:
+            grid.add_row("user", _scored(*hypotheses(turn, _HYPOTHESES)))
         grid.add_row("belief", _bars(belief, label))
         if label is not None:
             grid.add_row("label", _text(_label(label), "green"))
         console.print(grid)
 
 
-def _heard(turn: Turn) -> Table | Text:
-    shown, more = hypotheses(turn, _HYPOTHESES)
+def _scored(shown: Sequence[tuple[str, float]], more: int = 0) -> Table | Text:
     grid = Table.grid(Column(style="dim", no_wrap=True), Column(overflow="fold"), padding=(0, 2))
-    for acts, p in shown:
-        grid.add_row(f"{p:.2f}", _text(acts))
+    for text, p in shown:
+        grid.add_row(f"{p:.2f}", _text(text))
     if more:
         grid.add_row("", Text(f"and {more} more", "dim"))
     return grid if shown else Text("(nothing heard)", "dim")

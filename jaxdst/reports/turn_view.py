@@ -31,23 +31,33 @@ def hypotheses(turn: Turn, most: int) -> tuple[list[tuple[str, float]], int]:
     return [(spaced(acts), p) for acts, p in ranked[:most]], max(0, len(ranked) - most)
 
 
+def words(turn: Turn, most: int) -> list[tuple[str, float]]:
+    """The recogniser's likeliest hypotheses."""
+    return sorted(turn.asr, key=lambda hypothesis: -hypothesis[1])[:most]
+
+
 def goal_bars(belief: Belief, label: Label | None) -> dict[str, list[Bar]]:
     """The likeliest entries of each slot that the tracker or the label has something for."""
+    ontology = belief.ontology
     # Without its ontology, a belief can be asked about any slot that a label names.
     belief = Belief(belief.slots if any(belief.slots.values()) else _marginals(belief), unheard=belief.unheard)
     truth = {fold(slot): values for slot, values in label.goal.items()} if label else {}
-    # Verdicts, as in DSTC1, are about values as written.
-    compared = str if label and label.judged is not None else fold
+
+    def compared(slot: str, value: str) -> str:
+        if label and label.judged is not None:
+            return value  # Verdicts, as in DSTC1, are about values as written.
+        return fold(ontology.keyed(slot, value) if ontology else value)
+
     names = {fold(slot): slot for slot in [*(label.goal if label else ()), *belief.unheard, *belief.slots]}
     bars = {}
     for key, slot in sorted(names.items()):
-        acceptable = set(map(compared, truth.get(key, ())))
+        acceptable = {compared(slot, value) for value in truth.get(key, ())}
         if not acceptable and belief.unsaid(slot) > 1.0 - SMALLEST_SHOWN:
             continue
         entries = [
             Bar("(not said)", p, False, not acceptable if label else None)
             if value is None
-            else Bar(value, p, True, compared(value) in acceptable if label else None)
+            else Bar(value, p, True, compared(slot, value) in acceptable if label else None)
             for value, p in belief.ranked(slot)[:_BARS_A_SLOT]
         ]
         entries.append(Bar("(not heard)", belief.unheard.get(slot, 0.0), False, None))

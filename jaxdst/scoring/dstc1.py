@@ -14,6 +14,7 @@ from jaxdst.errors import JaxdstError
 from jaxdst.scoring.cases import Cases, pool, select
 from jaxdst.scoring.confidence import ROC_STATS, Confidences, Roc, roc_at
 from jaxdst.scoring.dstc1_format import JOINT, Hypothesis, TrackedTurn, grouped
+from jaxdst.scoring.dstc2_truth import folded
 from jaxdst.scoring.ranking import REST, Lists
 from jaxdst.scoring.scores import Scores
 
@@ -33,6 +34,7 @@ class Verdicts:
         self._labels: list[Label] = []
         self._ends: list[bool] = []
         self.is_product: list[bool] = []
+        self.best_joint: dict[int, Mapping[str, str]] = {}
         first_negative, highest = None, 0.0
         for dialog, tracked in paired:
             self.dialog_ids.append(dialog.id)
@@ -58,6 +60,8 @@ class Verdicts:
                 scores = [hypothesis.score for hypothesis in ordered]
                 self._lists[name].add(len(self._labels), verdicts, [max(0.0, score) for score in scores])
                 written += scores
+                if name == JOINT:
+                    self.best_joint[len(self._labels)] = grouped(ordered[0].slots) or {}
         self._labels.append(label)
         self.is_product.append(JOINT in turn and turn[JOINT].is_product)
         return written
@@ -78,6 +82,7 @@ class Verdicts:
             "turn": np.arange(len(labels)),
             "confidence": ranked.score[ranked.first],
             "correct": right[ranked.first],
+            "is_rest": ranked.code[ranked.first] == REST,
             "accuracy": right[ranked.first].astype(float),
             "avgp": avgp,
             "mrr": mrr,
@@ -102,7 +107,7 @@ class Dstc1Scores(Scores):
 
     def __init__(self, dataset: str, verdicts: Verdicts, wall_time: float | None, rocbins: int) -> None:
         super().__init__(dataset, verdicts.dialog_ids, verdicts.lengths, wall_time)
-        self._rocbins = rocbins
+        self._rocbins, self._best_joint = rocbins, verdicts.best_joint
         self._is_product = np.array(verdicts.is_product, bool)
         self._parts = {name: verdicts.cases(name) for name in _LISTS}
         self.slots = {group: group for group in GROUPS}
@@ -128,6 +133,10 @@ class Dstc1Scores(Scores):
             "confidence": np.where(self._is_product[turns], confidence.prod(axis=0), cases["confidence"]),
             "correct": np.where(self._is_product[turns], correct.all(axis=0), cases["correct"]),
         }
+
+    def _answers(self, joint_cases: Cases) -> Iterator[Mapping[str, str]]:
+        for turn, is_rest in zip(joint_cases["turn"].tolist(), joint_cases["is_rest"].tolist(), strict=True):
+            yield {} if is_rest else {group: folded(value) for group, value in self._best_joint[turn].items()}
 
     def _roc(self, cases: Confidences) -> Roc:
         """Evenly spaced thresholds from the lowest score to the highest, where everything is rejected."""

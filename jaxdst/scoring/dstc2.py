@@ -1,7 +1,7 @@
 """The rows of the DSTC2 scorer, which also scores plain corpora."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import ClassVar
 
@@ -64,6 +64,14 @@ class Dstc2Scores(Scores):
     @cached_property
     def _live_parts(self) -> dict[str, dict[str, list[Cases]]]:
         return _components(self._table, live=True) if self._table.has_live else self._parts
+
+    def _answers(self, joint_cases: Cases) -> Iterator[Mapping[str, str]]:
+        values = self._table.codes.folded_values()
+        for codes in joint_cases["top"].tolist():
+            # A corpus with no slot still has one column.
+            yield {
+                slot: values[code] for slot, code in zip(self._table.goal_slots, codes, strict=False) if code in values
+            }
 
     def _roc(self, cases: Confidences) -> Roc:
         """The official points end at the first case of each run of equal scores, not at its last."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
@@ -10,6 +11,7 @@ from msgspec.structs import replace
 from jaxdst.dialog.acts import fold
 from jaxdst.dialog.belief import Belief, Goal, merged
 from jaxdst.dialog.ontology import Ontology, value_text
+from jaxdst.dialog.spelling import Spelling
 from jaxdst.errors import JaxdstError
 
 ROUNDING = 1e-3
@@ -61,6 +63,23 @@ def from_belief(belief: Belief, ontology: Ontology | None, is_challenge: bool) -
         for goal, p in zip(goals, bounded(dict(enumerate(goal["score"] for goal in goals))).values(), strict=True):
             goal["score"] = p
     return turn
+
+
+def keyed(turn: TrackedTurn, ontology: Ontology) -> TrackedTurn:
+    """The turn with the ontology's lookalike values replaced by their keys, as `keyed_dialog` does for labels."""
+
+    def keyed_lists(lists: Any) -> Any:
+        goals = {
+            slot: {ontology.keyed(slot, value): p for value, p in values.items()}
+            for slot, values in lists.goals.items()
+        }
+        joint = lists.joint and [
+            JointGoal({slot: ontology.keyed(slot, value_text(value)) for slot, value in goal.slots.items()}, goal.score)
+            for goal in lists.joint
+        ]
+        return replace(lists, goals=goals, joint=joint)
+
+    return replace(keyed_lists(turn), live=turn.live and keyed_lists(turn.live))
 
 
 def to_belief(turn: TrackedTurn) -> Belief:
@@ -115,11 +134,15 @@ def bounded(distribution: Mapping[Any, float]) -> Mapping[Any, float]:
     return {name: p / scale for name, p in raised.items()}
 
 
+@lru_cache(1)
+def _spelling(ontology: Ontology) -> Spelling:
+    return Spelling(ontology)
+
+
 def _within(belief: Belief, ontology: Ontology) -> Belief:
     """The belief of a tracker that was not given this ontology, in its names and spelling."""
 
-    def spelled(slot: str, value: str) -> str:
-        return ontology.values[fold(slot)].get(fold(value), value)
+    spelled = _spelling(ontology).value
 
     def known(entries: Mapping[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
         return {name: entry for key, entry in entries.items() if (name := names.get(fold(key)))}

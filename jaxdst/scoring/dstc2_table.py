@@ -9,11 +9,12 @@ from jaxtyping import Bool, Int, Shaped
 
 from jaxdst.corpora.decoding import each_turn, located
 from jaxdst.dialog.ontology import value_text
+from jaxdst.dialog.spelling import keyed_dialog
 from jaxdst.dialog.turns import Dialog
 from jaxdst.errors import JaxdstError
 from jaxdst.limits import MAX_SLOTS
 from jaxdst.scoring import dstc2_truth
-from jaxdst.scoring.dstc2_format import JointGoal, TrackedTurn
+from jaxdst.scoring.dstc2_format import JointGoal, TrackedTurn, keyed
 from jaxdst.scoring.dstc2_truth import Schedule, Truth, folded
 from jaxdst.scoring.placeholders import WithoutPlaceholders
 from jaxdst.scoring.ranking import REST, Lists, Ranked
@@ -55,6 +56,9 @@ class Codes(dict[str, int]):
         code = self[value] = NEVER_RIGHT + 1 + self._folded[folded(value)]
         return code
 
+    def folded_values(self) -> dict[int, str]:
+        return {code: folded(value) for value, code in self.items()}
+
     def acceptable(self, values: Iterable[str]) -> int:
         return self.sets[tuple([self[value] for value in values]) or (REST,)]
 
@@ -93,8 +97,10 @@ class Table:
         self.method, self.joint, self._live_joint = Lists(), Lists(), Lists()
         self.joint_goals: Numbering[tuple[tuple[str, Any], ...] | None] = Numbering({None: REST})
         for dialog, tracked in paired:
+            if corpus.ontology and corpus.ontology.lookalikes:
+                tracked = [keyed(turn, corpus.ontology) for turn in tracked]
             try:
-                self._add_labels(dialog)
+                self._add_labels(keyed_dialog(dialog, corpus.ontology))
                 each_turn(self._add_tracked, tracked)
             except JaxdstError as error:
                 raise located(source, dialog.id, error) from error

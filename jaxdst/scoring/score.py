@@ -13,6 +13,7 @@ from jaxdst.files import PathLike
 from jaxdst.scoring.dstc1 import Dstc1Scores, Verdicts
 from jaxdst.scoring.dstc2 import Dstc2Scores
 from jaxdst.scoring.dstc2_table import Table
+from jaxdst.scoring.errors import History
 from jaxdst.scoring.placeholders import WithoutPlaceholders
 from jaxdst.scoring.scores import Scores
 from jaxdst.scoring.trackfile import IN_MEMORY, TrackFile, paired_in_memory
@@ -58,11 +59,12 @@ def _score(
     wall_time: float | None,
     rocbins: int,
 ) -> Scores:
-    strays = StrayCounter(corpus.ontology)
+    strays, history = StrayCounter(corpus.ontology), History(corpus.ontology)
 
     def counted() -> Iterator[tuple[Dialog, list[Any]]]:
         for dialog, turns in paired:
             strays.add(dialog)
+            history.add(dialog)
             yield dialog, turns
 
     scores: Scores
@@ -74,4 +76,5 @@ def _score(
             raise JaxdstError(f"{corpus.name}: no turn has a label to score against")
         scores = Dstc2Scores(corpus.name, table, wall_time)
     scores.stray_labels, scores.read_as_unsaid = strays.found, tuple(corpus.unsaid)
+    scores.history = history if history.has_slu else History(corpus.ontology, corpus, from_words=True)
     return scores

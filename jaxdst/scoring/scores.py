@@ -3,6 +3,7 @@
 import math
 import re
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import ClassVar, NamedTuple
@@ -17,8 +18,10 @@ from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike, atomic_write
 from jaxdst.scoring import confidence
 from jaxdst.scoring.bootstrap import Interval, PerDraw, ResampledCases, Times, central, resampled_mean, resamplings
-from jaxdst.scoring.cases import Cases
+from jaxdst.scoring.cases import Cases, select
 from jaxdst.scoring.confidence import ROC_STATS, Bin, Confidences, Roc, Threshold
+from jaxdst.scoring.dstc2_truth import folded
+from jaxdst.scoring.errors import ERROR_KINDS, History, SlotError
 
 _FORMULA_START = re.compile(r"(?:^|(?<=[,;]))(?=[\s\"]*[=+\-@])")
 
@@ -60,6 +63,7 @@ class Scores(ABC):
         headline: The component behind each group of featured figures.
         stray_labels: The labels that the corpus's ontology lacks, or None if there are none.
         read_as_unsaid: Each slot and value, such as `none`, that the labels write for a slot that has not been said.
+        history: What had been labelled and heard by each turn, which tells the kinds of error apart.
         other_dataset: The dataset that the track file names, if that is another and the ids are mere positions.
     """
 
@@ -73,12 +77,14 @@ class Scores(ABC):
     stray_labels: StrayLabels | None = None
     read_as_unsaid: tuple[Pair, ...] = ()
     other_dataset: str | None = None
+    history: History
 
     def __init__(self, dataset: str, dialog_ids: list[str], lengths: list[int], wall_time: float | None) -> None:
         self.dataset, self.dialog_ids = dataset, dialog_ids
         self.wall_time = math.nan if wall_time is None else wall_time
         self.turns = sum(lengths)
         self._dialog_of_turn = np.repeat(np.arange(len(lengths)), np.array(lengths, int))
+        self._cached_errors = lru_cache(1)(self._errors)
         self._cached_cases = lru_cache(4)(self._cases)
         self._cached_resamples = lru_cache(self._resamples)
 
@@ -156,6 +162,15 @@ class Scores(ABC):
         turn = cases["turn"] - np.searchsorted(self._dialog_of_turn, dialog)
         return {"dialog": dialog, "turn": turn, "confidence": cases["confidence"], "correct": cases["correct"]}
 
+    def errors(self, schedule: int | None = None) -> list[SlotError]:
+        """Each wrong slot of each wrong top joint goal, with its kind. Values that no ontology spells are folded."""
+        return list(self._cached_errors(schedule or self.schedule))
+
+    def error_counts(self, schedule: int | None = None) -> dict[str, int]:
+        """How many of `errors` there are of each kind."""
+        counts = Counter(error.kind for error in self.errors(schedule))
+        return {kind: counts[kind] for kind in ERROR_KINDS}
+
     def rows(self) -> Iterator[Row]:
         """The official rows, in the official order."""
         for component, schedule, scheme in self._keys():
@@ -182,10 +197,26 @@ class Scores(ABC):
         """The `confidence` and `correct` of the tracker's own answers, which the official lists may not show."""
 
     @abstractmethod
+    def _answers(self, joint_cases: Cases) -> Iterator[Mapping[str, str]]:
+        """Each case's top joint goal, folded."""
+
+    @abstractmethod
     def _roc(self, cases: Confidences) -> Roc: ...
 
     @abstractmethod
     def _csv_lines(self) -> Iterator[str]: ...
+
+    def _errors(self, schedule: int) -> list[SlotError]:
+        cases, outcomes = self._lookup("joint", schedule), self.outcomes("joint", schedule)
+        wrong, outcomes = select(cases, ~cases["correct"]), select(outcomes, ~cases["correct"])
+        places = zip(wrong["turn"].tolist(), outcomes["dialog"].tolist(), outcomes["turn"].tolist(), strict=True)
+        slots = {folded(slot): slot for slot in self.slots}
+        return [
+            SlotError(self.dialog_ids[dialog], turn, slots[slot], kind, answer, truth)
+            for (number, dialog, turn), answers in zip(places, self._answers(wrong), strict=True)
+            for slot, kind, answer, truth in self.history.errors(number, answers)
+            if slot in slots
+        ]
 
     def _basics(self) -> dict[str, str]:
         return {

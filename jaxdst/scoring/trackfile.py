@@ -94,7 +94,10 @@ class TrackFile:
     def beliefs(self, dialog: Dialog) -> list[Belief]:
         """What the file holds for one dialog. Unheard mass is mostly not told from unsaid."""
         to_belief = dstc1_format.to_belief if self._corpus.kind == "dstc1" else dstc2_format.to_belief
-        return [to_belief(turn) for turn in self._turns(dialog)]
+        beliefs, ontology = [to_belief(turn) for turn in self._turns(dialog)], self._corpus.ontology
+        if ontology and ontology.lookalikes:  # Only it can tell them apart.
+            return [msgspec.structs.replace(belief, ontology=ontology) for belief in beliefs]
+        return beliefs
 
     def paired(self) -> Iterator[tuple[Dialog, list[Any]]]:
         """Each labelled dialog of the corpus with its tracked turns, which the scorers read."""

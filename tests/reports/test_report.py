@@ -1,14 +1,17 @@
 from html.parser import HTMLParser
 
 import pytest
+from msgspec.structs import replace
 
+import jaxdst
 from jaxdst.corpora.corpus import Corpus
 from jaxdst.dialog.belief import Belief
 from jaxdst.dialog.turns import Dialog, Turn
 from jaxdst.errors import JaxdstError
+from jaxdst.reports.borrowed import borrowed_from_focus
 from jaxdst.reports.report import write_report
 from jaxdst.scoring.trackfile import write_trackfile
-from tests.scoring.examples import dstc1_dialog, graded, label, verdict
+from tests.scoring.examples import DRINKS, dstc1_dialog, graded, label, verdict
 
 
 class Page(HTMLParser):
@@ -51,8 +54,8 @@ def test_two_trackers_are_compared(report):
     assert page.values("aria-label") == ["ROC", "Reliability", "Accuracy by turn"]
     assert len(set(page.values("id"))) == len(page.values("id"))
     assert {link.removeprefix("#") for link in page.values("xlink:href")} <= set(page.values("id"))
-    assert page.text.index("d7 wrong turns: old 1 of 1, new 1 of 1") < page.text.index("d1 wrong turns")
-    assert page.tags.count("details") == 8
+    assert page.text.index("d1 wrong turns") < page.text.index("d7 wrong turns: old 1 of 1, new 1 of 1")
+    assert page.tags.count("details") == 16
 
 
 def test_users_text_stays_text_and_nothing_is_fetched(report):
@@ -94,3 +97,43 @@ def test_a_refusal_leaves_no_page(names, message, tmp_path):
     with pytest.raises(JaxdstError, match=message):
         write_report(tmp_path / "report.html", Corpus.of([]), [tmp_path / name for name in names])
     assert list(tmp_path.iterdir()) == []
+
+
+def test_it_opens_on_a_disagreement_with_its_words_and_kinds_of_error(report):
+    def dialog(name, turns):
+        return Dialog(name, [Turn("", "inform(drink=tea)", "<b>tea</b> please")] * turns, [label(drink="tea")] * turns)
+
+    tea, milk = (Belief({"drink": {drink: 0.9}}) for drink in ("tea", "milk"))
+    corpus = Corpus.of([dialog("hard", 3), dialog("disputed", 1)])
+    page = report(corpus, {"a.json": [[milk] * 3, [tea]], "b.json": [[milk] * 3, [Belief({})]]})
+    titles = ["Where the trackers disagree", "disputed wrong turns", "Worst dialogs", "hard wrong turns"]
+    assert sorted(titles, key=page.text.index) == titles and len(page.values("open")) == 1
+    assert {"<b>tea</b> please", "drink: no value", "drink: wrong value"} <= set(page.texts)
+    assert "heard, but no value given 0 1 heard, but another value given 3 3 in all 3 4" in page.text
+    assert "do not count seeds" in page.text
+
+
+def test_groups_have_means_and_spreads_and_show_their_median_run(tmp_path):
+    corpus, _ = graded([(0.9, True)] * 10)
+    for right in (2, 4, 9):
+        tracked = {f"d{i}": [Belief({"drink": {"tea" if i < right else "milk": 0.9}})] for i in range(10)}
+        write_trackfile(tmp_path / f"{right}.json", corpus, tracked)
+    groups = {"rules": "focus", "seeds": [tmp_path / f"{right}.json" for right in (9, 2, 4)]}
+    jaxdst.report(tmp_path / "r.html", corpus, groups)
+    page = Page(tmp_path / "r.html")
+    assert "0.500 ± 0.361" in page.text and "seeds 3 runs" in page.text and "a single run: rules." in page.text
+    assert page.tags.count("details") == 6 and "worse" not in page.texts
+    with pytest.raises(JaxdstError, match="not Scores"):
+        jaxdst.report(tmp_path / "r.html", corpus, {"a": jaxdst.score(corpus, tmp_path / "2.json")})
+
+
+def test_what_is_borrowed_from_focus_is_marked(tmp_path):
+    corpus = Corpus.of(jaxdst.simulate(DRINKS, 40), DRINKS)
+    focus, baseline = (dict(jaxdst.track(corpus, name)) for name in ("focus", "baseline"))
+    own_method = {name: [replace(belief, method={"none": 1.0}) for belief in own] for name, own in baseline.items()}
+    found = [borrowed_from_focus(corpus, lambda d, t=track: t[d.id]) for track in (focus, baseline, own_method)]
+    assert found == [set(), {"method", "requested"}, {"requested"}]
+    for name, marks in (("focus", 0), ("baseline", 6)):
+        jaxdst.report(tmp_path / "r.html", corpus, name)
+        page = Page(tmp_path / "r.html")
+        assert page.texts.count("†") == marks and ("† Borrowed" in page.text) == bool(marks)

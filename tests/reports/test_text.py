@@ -7,11 +7,13 @@ from rich.console import Console
 
 from jaxdst.corpora.corpus import Corpus
 from jaxdst.dialog.belief import Belief, Goal
+from jaxdst.dialog.ontology import Ontology
 from jaxdst.dialog.turns import Dialog, Label, Turn
 from jaxdst.errors import JaxdstError
 from jaxdst.reports.tables import featured_table
 from jaxdst.reports.terminal import show_dialog
 from jaxdst.scoring.score import score
+from jaxdst.scoring.trackfile import TrackFile, write_trackfile
 from tests.scoring.examples import dstc1_dialog, graded, label, verdict
 
 
@@ -67,3 +69,16 @@ def test_users_text_stays_text_in_the_terminal():
 def test_beliefs_must_line_up_with_the_turns():
     with pytest.raises(JaxdstError, match="1 turns but 0 beliefs"):
         shown(Dialog("d1", [Turn()]), [])
+
+
+def test_the_words_are_shown():
+    lines = shown(Dialog("d1", [Turn(asr=[("tee", 0.2), ("tea [b]", 0.7), ("t", 0.1)])]), [Belief({})])
+    assert lines[3:] == ["words 0.70 tea [b]", "0.20 tee", "belief (nothing said)"]
+
+
+def test_values_that_the_ontology_lists_apart_are_marked_apart(tmp_path):
+    dialog = Dialog("d1", [Turn()], [label(version="1.10")])
+    corpus = Corpus.of([dialog], Ontology({"version": ["1.1", "1.10"]}))
+    write_trackfile(tmp_path / "t.json", corpus, {"d1": [Belief({"version": {"1.1": 0.75, "1.10": 0.25}})]})
+    lines = shown(dialog, TrackFile(tmp_path / "t.json", corpus).beliefs(dialog))
+    assert lines[4:6] == ["belief version 1.1 0.75", "1.10 0.25 *"]
