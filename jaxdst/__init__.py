@@ -10,7 +10,8 @@ _HOMES = {
     "api.results": ("compare", "report", "score"),
     "api.tracking": ("load", "track"),
     "api.training": ("train",),
-    "corpora.converters": ("from_lex", "from_rasa"),
+    "corpora.converters.lex": ("from_lex",),
+    "corpora.converters.rasa": ("from_rasa",),
     "corpora.corpus": ("Corpus",),
     "dialog.belief": ("Belief",),
     "dialog.ontology": ("Ontology",),
@@ -36,8 +37,8 @@ if TYPE_CHECKING:
     from jaxdst.api.tracking import load as load
     from jaxdst.api.tracking import track as track
     from jaxdst.api.training import train as train
-    from jaxdst.corpora.converters import from_lex as from_lex
-    from jaxdst.corpora.converters import from_rasa as from_rasa
+    from jaxdst.corpora.converters.lex import from_lex as from_lex
+    from jaxdst.corpora.converters.rasa import from_rasa as from_rasa
     from jaxdst.corpora.corpus import Corpus as Corpus
     from jaxdst.dialog.belief import Belief as Belief
     from jaxdst.dialog.ontology import Ontology as Ontology

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cache, partial
 from typing import ClassVar
 
 import numpy as np
@@ -16,6 +16,8 @@ from jaxdst.scoring.dstc2_table import Table
 from jaxdst.scoring.ranking import REST
 from jaxdst.scoring.scores import Scores, text_cell
 
+Components = dict[str, list[Cases]]
+"""The components in the score file's order, each with the cases that it pools."""
 _SMALLEST_P = 1e-4
 _POOLED_NAMES = ("all", "joint", "joint_independent")
 _HEADLINE = {"joint": "goal.joint", "method": "method", "requested": "requested.all"}
@@ -33,15 +35,19 @@ class Dstc2Scores(Scores):
         super().__init__(dataset, table.dialog_ids, table.lengths, wall_time)
         self._table = table
         self._stretch = np.searchsorted(table.stretch_starts, np.arange(self.turns), "right")
-        self._parts = _components(table, live=False)
+        self._parts = cache(partial(_components, table, _requests(table)))
         self.slots = {name: _component("goal", name) for name in table.goal_slots.values()}
-        self.headline = {group: component for group, component in _HEADLINE.items() if component in self._parts["a"]}
+        self.headline = {group: component for group, component in _HEADLINE.items() if component in self._parts("a")}
 
     def _keys(self) -> list[tuple[str, int, str]]:
-        return [(name, schedule, scheme) for schedule in (1, 2) for scheme in "ab" for name in self._parts[scheme]]
+        names = {
+            "a": list(self._parts("a")),
+            "b": [name for name in self._parts("a") if not name.startswith("requested.")],
+        }
+        return [(name, schedule, scheme) for schedule in (1, 2) for scheme in "ab" for name in names[scheme]]
 
     def _cases(self, component: str, schedule: int, scheme: str) -> Cases:
-        cases = _counted(self._parts[scheme][component], schedule)
+        cases = _counted(self._parts(scheme)[component], schedule)
         p, is_right = cases["p"], cases["correct"]
         # Updates compare with the previous case, which in a pooled row may be another slot's.
         previous = np.roll(cases["top"], 1, axis=0)
@@ -59,11 +65,11 @@ class Dstc2Scores(Scores):
         }
 
     def _live_cases(self, component: str, schedule: int) -> Cases:
-        return _counted(self._live_parts["a"][component], schedule)
-
-    @cached_property
-    def _live_parts(self) -> dict[str, dict[str, list[Cases]]]:
-        return _components(self._table, live=True) if self._table.has_live else self._parts
+        table, parts = self._table, self._parts("a")
+        if table.has_live:
+            slots = zip(table.goal_slots or [""], parts["goal.all"], strict=True)
+            parts = parts | _goal_components(table, [judge.live_goal(table, *slot) for slot in slots], live=True)
+        return _counted(parts[component], schedule)
 
     def _answers(self, joint_cases: Cases) -> Iterator[Mapping[str, str]]:
         values = self._table.codes.folded_values()
@@ -98,33 +104,37 @@ def _counted(parts: list[Cases], schedule: int) -> Cases:
     return pool([select(part, part["labelled" if schedule == 1 else "scheduled"]) for part in parts])
 
 
-def _components(table: Table, live: bool) -> dict[str, dict[str, list[Cases]]]:
-    """For each scheme, the components in the score file's order, each with the cases that it pools."""
-    labels = table.truth["a"].distinct
-    goals = {name: judge.goal(table, slot, live) for slot, name in table.goal_slots.items()}
+def _requests(table: Table) -> dict[str, Cases]:
+    if all(truth.requested is None for truth in table.truth["a"].distinct):
+        return {}
+    return {name: judge.request(table, slot) for slot, name in table.requested_slots.items()}
+
+
+def _goal_components(table: Table, slots: list[Cases], live: bool) -> Components:
+    independent = judge.product(slots)
+    names = table.goal_slots.values()
+    return {
+        **{_component("goal", name): [cases] for name, cases in zip(names, slots, strict=False)},
+        "goal.all": slots,
+        "goal.joint": [judge.joint(table, independent, live)],
+        "goal.joint_independent": [independent],
+    }
+
+
+def _components(table: Table, requests: Mapping[str, Cases], scheme: str) -> Components:
     # With no slot at all the joint goal still has rows: those of one slot that is never said.
-    factors = list(goals.values()) or [judge.goal(table, "", live)]
-    requests = {}
-    if any(truth.requested is not None for truth in labels):
-        requests = {name: judge.request(table, slot) for slot, name in table.requested_slots.items()}
-    methods = [judge.method(table)] if any(truth.method is not None for truth in labels) else []
-    components = {}
-    for scheme in factors[0]:
-        slots, method = [cases[scheme] for cases in factors], [cases[scheme] for cases in methods]
-        independent = judge.product(slots)
-        shown_requests = requests if scheme == "a" else {}
-        parts = {
-            **{_component("goal", name): [cases[scheme]] for name, cases in goals.items()},
-            "goal.all": slots,
-            "goal.joint": [judge.joint(table, independent, live)],
-            "goal.joint_independent": [independent],
-            **{_component("requested", name): [cases] for name, cases in shown_requests.items()},
-            "requested.all": list(shown_requests.values()),
-            "method": method,
-            "all": [*slots, *requests.values(), *method],
-        }
-        components[scheme] = {name: pooled for name, pooled in parts.items() if pooled}
-    return components
+    slots = [judge.goal(table, slot, scheme) for slot in table.goal_slots or [""]]
+    has_method = any(truth.method is not None for truth in table.truth["a"].distinct)
+    method = [judge.method(table, scheme)] if has_method else []
+    shown_requests = requests if scheme == "a" else {}
+    parts = {
+        **_goal_components(table, slots, live=False),
+        **{_component("requested", name): [cases] for name, cases in shown_requests.items()},
+        "requested.all": list(shown_requests.values()),
+        "method": method,
+        "all": [*slots, *requests.values(), *method],
+    }
+    return {name: pooled for name, pooled in parts.items() if pooled}
 
 
 def _component(kind: str, slot: str) -> str:

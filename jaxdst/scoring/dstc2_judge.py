@@ -1,4 +1,4 @@
-"""Every turn of every DSTC2 component, judged under each label scheme that applies to it.
+"""Every turn of every DSTC2 component, judged under a label scheme.
 
 Where a label has several acceptable values, all the right entries of a list count as one: p is their total score, and
 the rank is that of the best placed.
@@ -22,14 +22,17 @@ from jaxdst.scoring.ranking import REST, Ranked
 _UNLABELLED = -1
 
 
-def goal(table: Table, slot: str, live: bool) -> dict[str, Cases]:
-    """One goal slot's cases under each scheme; those of its live lists, under `a` alone."""
-
+def goal(table: Table, slot: str, scheme: str) -> Cases:
     def acceptable(truth: Truth) -> int:
         return _UNLABELLED if truth.goal is None else table.codes.acceptable(dict(truth.goal).get(slot, ()))
 
-    ranked = table.ranked_goals(slot, live)
-    return _one_slot(table, "a" if live else "ab", ranked, acceptable, lambda due: slot in due.goals)
+    return _one_slot(table, scheme, table.ranked_goals(slot, live=False), acceptable, lambda due: slot in due.goals)
+
+
+def live_goal(table: Table, slot: str, official: Cases) -> Cases:
+    """The same cases, with the tracker's own lists in place of the official ones."""
+    ranked = table.ranked_goals(slot, live=True)
+    return official | _judged(table, ranked, ranked.code[:, None], official["truth"])
 
 
 def request(table: Table, slot: str) -> Cases:
@@ -40,16 +43,14 @@ def request(table: Table, slot: str) -> Cases:
 
     ranked = table.requests[slot].entries().ranked(table.turns)
     ranked.code[ranked.code == REST] = FALSE  # a slot that a turn does not list is false, not NONE
-    return _one_slot(table, "a", ranked, acceptable, lambda due: slot in due.requests)["a"]
+    return _one_slot(table, "a", ranked, acceptable, lambda due: slot in due.requests)
 
 
-def method(table: Table) -> dict[str, Cases]:
-    """The method's cases under each scheme."""
-
+def method(table: Table, scheme: str) -> Cases:
     def acceptable(truth: Truth) -> int:
         return _UNLABELLED if truth.method is None else table.codes.acceptable([truth.method])
 
-    return _one_slot(table, "ab", table.method.entries().ranked(table.turns), acceptable, lambda due: due.method)
+    return _one_slot(table, scheme, table.method.entries().ranked(table.turns), acceptable, lambda due: due.method)
 
 
 def product(slots: list[Cases]) -> Cases:
@@ -85,16 +86,12 @@ def joint(table: Table, independent: Cases, live: bool) -> Cases:
 
 
 def _one_slot(
-    table: Table, schemes: str, ranked: Ranked, acceptable: Callable[[Truth], int], counts: Callable[[Schedule], bool]
-) -> dict[str, Cases]:
-    due = table.schedule.map(counts, bool)
-    cases = {}
-    for scheme in schemes:
-        truth = table.truth[scheme].map(acceptable, int)
-        labelled = truth != _UNLABELLED
-        judged = _judged(table, ranked, ranked.code[:, None], truth[:, None])
-        cases[scheme] = judged | {"labelled": labelled, "scheduled": labelled & due}
-    return cases
+    table: Table, scheme: str, ranked: Ranked, acceptable: Callable[[Truth], int], counts: Callable[[Schedule], bool]
+) -> Cases:
+    truth = table.truth[scheme].map(acceptable, int)
+    labelled = truth != _UNLABELLED
+    judged = _judged(table, ranked, ranked.code[:, None], truth[:, None])
+    return judged | {"labelled": labelled, "scheduled": labelled & table.schedule.map(counts, bool)}
 
 
 def _judged(

@@ -107,7 +107,7 @@ class History:
 
 def _in_acts(awaited: set[Pair], turn: Turn) -> set[Pair]:
     context = read_utterance(turn.system).context
-    return awaited.intersection([pair for acts, _ in turn.user for pair in interpret(acts, context).sets.items()])
+    return {pair for acts, _ in turn.user for pair in interpret(acts, context).sets.items() if pair in awaited}
 
 
 def _in_words(awaited: set[Pair], turn: Turn) -> set[Pair]:
