@@ -23,7 +23,7 @@ def timed(work: Callable[[], object]) -> float:
 def forget_act_strings() -> None:
     """Empties the caches of act strings, so that a second pass over a corpus has no head start."""
     for name, module in list(sys.modules.items()):
-        if name.startswith(("jaxdst.dialog", "jaxdst.encoding", "jaxdst.rules")):
+        if name.startswith(("jaxdst.dialog", "jaxdst.features", "jaxdst.trackers", "jaxdst.rules")):
             for function in vars(module).values():
                 if hasattr(function, "cache_clear"):
                     function.cache_clear()
@@ -92,9 +92,8 @@ def gradient(root: str, tracker: str, seeds: int = 1, forward: bool = False, **c
     import jax
     import numpy as np
 
-    from jaxdst.models.build import build_model
-    from jaxdst.models.scan import filter_batch, total_loss
-    from jaxdst.settings import make_settings
+    from jaxdst.filtering.scan import filter_batch, total_loss
+    from jaxdst.trackers.registry import make_settings, spec_of
     from jaxdst.training.objective import Objective
     from jaxdst.training.preparation import prepare
 
@@ -102,10 +101,12 @@ def gradient(root: str, tracker: str, seeds: int = 1, forward: bool = False, **c
     vocabulary, examples, _ = prepare(
         settings, [jaxdst.Corpus.of(islice(whole.dialogs(labels=True), 520), whole.ontology)]
     )
-    objective = Objective(build_model(settings, vocabulary), examples, 0.0, seeds)
-    group, batches = objective.group, list(examples.batches(examples.plan()))
+    objective = Objective(spec_of(tracker).model(settings, vocabulary), examples, 0.0, seeds)
+    group, batches = objective.group, list(examples.batches(examples.plan))
     numbers = group.scatter(np.arange(group.size, dtype=np.int32))
     weights = group.scatter(objective.to_weights(group.gather(objective.init_params(numbers, ()))))
+
+    for_each_seed = [group.scatter(np.stack([batch] * group.size)) for batch in batches]
 
     def cost(work: Callable[[], object]) -> float:
         work()
@@ -116,7 +117,7 @@ def gradient(root: str, tracker: str, seeds: int = 1, forward: bool = False, **c
         return total_loss(objective.model, filter_batch(objective.model, objective.to_params(own), turns), labels)
 
     def gradients() -> None:
-        jax.block_until_ready([objective.gradient((weights, numbers), (batch, False, 0)) for batch in batches])
+        jax.block_until_ready([objective.gradient((weights, numbers, batch), (False, 0)) for batch in for_each_seed])
 
     compiled = group.map(loss)
 

@@ -1,4 +1,7 @@
-"""Dialog state tracking in JAX. Each name is imported when it is first used, so importing the package costs nothing."""
+"""Dialog state tracking in JAX, after Lee and Kim (2016), whose tracker is in `trackers/lee_kim`.
+
+Each name is imported when it is first used, so importing the package costs nothing.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -17,15 +20,15 @@ _HOMES = {
     "dialog.ontology": ("Ontology",),
     "dialog.turns": ("Dialog", "Label", "Turn"),
     "errors": ("JaxdstError",),
-    "learned.model_file": ("TrainedModel",),
     "reports.tables": ("comparison_table", "featured_table"),
     "reports.terminal": ("show_dialog",),
+    "runtime.model_file": ("TrainedModel",),
     "scoring.comparison": ("Comparison",),
     "scoring.scores": ("Scores",),
     "scoring.trackfile": ("TrackFile", "write_trackfile"),
     "tracker": ("Tracker",),
 }
-_MODULES = ("plots", "pure", "rules", "simulation")
+_MODULES = ("extend", "plots", "pure", "rules", "simulation")
 
 if TYPE_CHECKING:
     from jaxdst.api.data import read as read
@@ -46,10 +49,10 @@ if TYPE_CHECKING:
     from jaxdst.dialog.turns import Label as Label
     from jaxdst.dialog.turns import Turn as Turn
     from jaxdst.errors import JaxdstError as JaxdstError
-    from jaxdst.learned.model_file import TrainedModel as TrainedModel
     from jaxdst.reports.tables import comparison_table as comparison_table
     from jaxdst.reports.tables import featured_table as featured_table
     from jaxdst.reports.terminal import show_dialog as show_dialog
+    from jaxdst.runtime.model_file import TrainedModel as TrainedModel
     from jaxdst.scoring.comparison import Comparison as Comparison
     from jaxdst.scoring.scores import Scores as Scores
     from jaxdst.scoring.trackfile import TrackFile as TrackFile

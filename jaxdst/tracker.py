@@ -15,8 +15,8 @@ from jaxdst.dialog.ontology import Ontology, value_text
 from jaxdst.dialog.turns import Dialog, Turn
 from jaxdst.errors import JaxdstError
 from jaxdst.limits import MAX_DIALOG_BYTES
+from jaxdst.saved_state import STATE_FORMAT, Envelope, SavedBelief, SavedState
 
-STATE_FORMAT = 1
 DEFAULT_MAX_SLOTS = 16
 
 
@@ -24,12 +24,6 @@ class State(msgspec.Struct, frozen=True, gc=False):
     """One conversation so far. Immutable. `owner` names the model and the slots that it belongs to."""
 
     owner: str
-
-
-class _Saved(msgspec.Struct):
-    format: int
-    owner: str
-    state: msgspec.Raw
 
 
 StateT = TypeVar("StateT", bound=State)
@@ -45,13 +39,13 @@ class Tracker(ABC, Generic[StateT]):
     """
 
     uses_asr = False
-    _state_type: type[StateT]
 
-    def __init__(self, name: str, ontology: Ontology | None, max_slots: int) -> None:
+    def __init__(self, kind: str, ontology: Ontology | None, max_slots: int, model: str | None = None) -> None:
+        self._kind = kind
         self.ontology = ontology
         self.max_slots = max_slots
         slots = [list(ontology.slots), list(ontology.requests)] if ontology else max_slots
-        self._owner = f"{name} {msgspec.json.encode(slots).decode()}"
+        self._owner = f"{model or kind} {msgspec.json.encode(slots).decode()}"
 
     @abstractmethod
     def init(self) -> StateT:
@@ -91,25 +85,48 @@ class Tracker(ABC, Generic[StateT]):
                 beliefs.append(belief)
             yield beliefs
 
+    def explain(self, state: StateT) -> list[str]:
+        """Lines that show what a state holds beyond its belief, such as its partitions and histories."""
+        self._check_owner(state)
+        return []
+
     def save_state(self, state: StateT) -> bytes:
         """The state as JSON, for `restore_state` in this or another process."""
         self._check_owner(state)
-        return msgspec.json.encode(_Saved(STATE_FORMAT, state.owner, msgspec.Raw(msgspec.json.encode(state))))
+        belief, memory = self._belief_and_memory(state)
+        raw = msgspec.Raw(msgspec.json.encode(memory))
+        return msgspec.json.encode(SavedState(STATE_FORMAT, self._kind, self._owner, SavedBelief.of(belief), raw))
 
     def restore_state(self, saved: bytes | str) -> StateT:
-        """Reads what `save_state` wrote under the same model and slots."""
+        """Reads what `save_state` wrote. Under the same model and slots, the conversation goes on exactly.
+
+        Under another model of the same tracker, or other slots, it keeps its beliefs and starts its memory afresh.
+        """
         if not isinstance(saved, bytes | bytearray | memoryview | str):
             raise JaxdstError(f"expected the bytes from save_state(), or their text, not {type(saved).__name__}")
         if len(saved) > MAX_DIALOG_BYTES:
             raise JaxdstError(f"a saved state of {len(saved):,} bytes is over the limit of {MAX_DIALOG_BYTES:,}")
         try:
-            envelope = msgspec.json.decode(saved, type=_Saved)
+            envelope = msgspec.json.decode(saved, type=Envelope)
             if envelope.format > STATE_FORMAT:
                 raise JaxdstError(f"the saved state has format {envelope.format}; upgrade jaxdst to read it")
-            self._check_owner(State(envelope.owner))
-            return msgspec.json.decode(envelope.state, type=self._state_type)
+            if envelope.format == 1:
+                return self._restore_format1(envelope.owner, envelope.state)
+            state = msgspec.json.decode(saved, type=SavedState)
+            self._check_kind(state.tracker)
+            return self._restore(state)
         except (msgspec.DecodeError, RecursionError, UnicodeError) as error:
             raise JaxdstError(f"the saved state is damaged: {error}") from error
+
+    @abstractmethod
+    def _belief_and_memory(self, state: StateT) -> tuple[Belief, Any]:
+        """What a state believes, however unlikely, and as plain data whatever else `_restore` needs."""
+
+    @abstractmethod
+    def _restore(self, saved: SavedState) -> StateT: ...
+
+    @abstractmethod
+    def _restore_format1(self, owner: str, state: msgspec.Raw) -> StateT: ...
 
     @abstractmethod
     def _step(self, state: StateT, turn: Turn) -> tuple[StateT, Belief]: ...
@@ -117,11 +134,18 @@ class Tracker(ABC, Generic[StateT]):
     @abstractmethod
     def _assign(self, state: StateT, slot: str, value: str | None) -> tuple[StateT, Belief]: ...
 
+    def _check_kind(self, kind: str) -> None:
+        if kind != self._kind:
+            raise JaxdstError(f"the saved state is from another tracker: {kind!r:.40}, not {self._kind!r}")
+
     def _check_owner(self, state: State) -> None:
         if not isinstance(state, State):
             raise JaxdstError(f"expected a state from init() or step(), not {type(state).__name__}")
         if state.owner != self._owner:
-            raise JaxdstError("the state belongs to another model, or to the same model loaded with other slots")
+            raise JaxdstError(
+                "the state belongs to another model, or to the same model loaded with other slots; "
+                "move it with that tracker's save_state and this one's restore_state"
+            )
 
     def _check_slot(self, state: State, slot: str) -> None:
         self._check_owner(state)

@@ -1,21 +1,22 @@
 """What each part of the dynamic tracker is worth: an ensemble without it, trained on train and scored on dev."""
 
+import ablated_components  # noqa: F401  (it registers them)
 from experiment import DSTC2_FLAGS, Experiment, Row, gain
 
 SLU, ASR, BUNDLED = "dstc2_dynamic", "dstc2_dynamic_asr", "bundled"
 ABLATIONS = {
     "whole SLU model": (SLU, []),
-    "no goal transition": (SLU, ["--without=transition"]),
-    "no recurrent memory": (SLU, ["--without=memory"]),
-    "no unheard partition": (SLU, ["--without=unheard"]),
+    "no goal transition": (SLU, ["--components=goal_network=fixed-goal"]),
+    "no recurrent memory": (SLU, ["--components=goal_network=forgetful"]),
+    "no unheard partition": (SLU, ["--tracker=dynamic-always-heard"]),
     "no names": (SLU, ["--nonames"]),
     "no weight decay or dropout": (SLU, ["--weight_decay=0", "--dropout=0"]),
     "simple gradient": (SLU, ["--gradient=simple"]),
     "whole ASR model": (ASR, []),
-    "no learned cues": (ASR, ["--without=cues"]),
-    "no string matches": (ASR, ["--without=matches"]),
+    "no n-gram regressions": (ASR, ["--tracker=dynamic-matches-only"]),
+    "no string matches": (ASR, ["--components=matcher=no-matches"]),
     "whole bundled recipe": (BUNDLED, []),
-    "blind to the system's values": (BUNDLED, ["--without=system_values"]),
+    "blind to the system's values": (BUNDLED, ["--components=goal_network=blind-to-system-values"]),
 }
 
 

@@ -17,7 +17,7 @@ from jaxdst.commands.flags import Flag, help_text, parse
 from jaxdst.commands.hosts import use_cores
 from jaxdst.files import atomic_write
 from jaxdst.scoring.scores import Scores
-from jaxdst.settings import make_settings
+from jaxdst.trackers.registry import make_settings
 
 DSTC2_FLAGS = [
     Flag("train", "text", "The training set.", "dstc2_train"),

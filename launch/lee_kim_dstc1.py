@@ -9,7 +9,7 @@ from experiment import DSTC1_FLAGS, Experiment, Row, with_interval
 from msgspec.structs import replace
 
 import jaxdst
-from jaxdst.learned.tracker import LearnedTracker
+from jaxdst.runtime.tracker import LearnedTracker
 
 STATS = ("avgp", "l2", "mrr", "roc.v1_eer", "roc.v1_ca05")
 # Accuracy on test3, the set nearest to train3. The paper's figures are not on the official scorer's scale.

@@ -11,9 +11,9 @@ import pytest
 import jaxdst
 from jaxdst import Corpus, JaxdstError, Turn, pure
 from jaxdst.api.training import FINE_TUNING_RATE
-from jaxdst.encoding.vocabulary import Vocabulary
-from jaxdst.learned import tracker
-from jaxdst.settings import make_settings
+from jaxdst.features.vocabulary import Vocabulary
+from jaxdst.runtime import tracker
+from jaxdst.trackers.registry import make_settings
 
 PIZZA = {"size": ["small", "large"], "topping": ["ham", "olive", "onion"]}
 TURN = Turn("request(size)", [("inform(size=Large)|inform(crust=thin)", 0.9)])

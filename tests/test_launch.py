@@ -10,7 +10,9 @@ import jaxdst
 from jaxdst.simulation import EXAMPLE_ONTOLOGY
 
 LAUNCH = Path(__file__).parent.parent / "launch"
-SCRIPTS = [path for path in sorted(LAUNCH.glob("*.py")) if path.stem not in ("bootstrap", "experiment")]
+SCRIPTS = [
+    path for path in sorted(LAUNCH.glob("*.py")) if path.stem not in ("bootstrap", "experiment", "ablated_components")
+]
 
 
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.stem)

@@ -17,7 +17,7 @@ from jaxdst.rules import Baseline, Dstc1Baseline, Focus
 from jaxdst.tracker import DEFAULT_MAX_SLOTS, Tracker
 
 if TYPE_CHECKING:
-    from jaxdst.learned.model_file import TrainedModel
+    from jaxdst.runtime.model_file import TrainedModel
 
 ModelLike: TypeAlias = "TrainedModel | PathLike | None"
 RULE_TRACKERS = ("focus", "baseline")
@@ -75,7 +75,7 @@ def track(
 
 
 def as_model(model: ModelLike) -> "TrainedModel":
-    from jaxdst.learned.model_file import TrainedModel
+    from jaxdst.runtime.model_file import TrainedModel
 
     if isinstance(model, TrainedModel):
         return model
@@ -90,6 +90,6 @@ def _tracker(model: ModelLike, ontology: Ontology | None, max_slots: int, dstc1:
         return Focus(ontology, max_slots)
     if model == "baseline":
         return (Dstc1Baseline if dstc1 else Baseline)(ontology, max_slots)
-    from jaxdst.learned.tracker import LearnedTracker
+    from jaxdst.runtime.tracker import LearnedTracker
 
     return LearnedTracker(as_model(model), ontology, max_slots)

@@ -7,21 +7,19 @@ from msgspec.structs import asdict
 
 from jaxdst.api.arguments import Dataset, as_corpora
 from jaxdst.api.tracking import ModelLike, as_model
+from jaxdst.corpora.corpus import Corpus
 from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike, check_writable
 from jaxdst.limits import check_range
-from jaxdst.settings import AnySettings, DnnSettings, make_settings
+from jaxdst.scoring.placeholders import WithoutPlaceholders
+from jaxdst.settings import Settings
+from jaxdst.trackers.registry import DEFAULT_TRACKER, OTHER_SETTING_NAMES, make_settings
 
 if TYPE_CHECKING:
     from jaxdst.training.loop import Progress
     from jaxdst.training.train import Training
 
 FINE_TUNING_RATE = 0.003
-FINE_TUNING_SETTINGS = frozenset(
-    {"epochs", "shared_epochs", "iterations", "patience", "optimizer", "gradient", "batch_rows"}
-    | {"learning_rate", "regularisation", "weight_decay", "dropout", "names"}
-)
-"""The settings that leave the meaning of a model's weights alone."""
 MAX_SEEDS = 10_000
 MAX_SIMULATED = 10_000_000
 _EARLY_STOPPING_FOLDS = 11
@@ -48,7 +46,7 @@ def train(
     """Trains on one labelled dataset or several. The result has the `model`, and a row for each of the `seeds`.
 
     Args:
-        tracker: `dynamic` (the default), `dnn`, `c`, `sc`, `lc` or `lsc`.
+        tracker: `dynamic` (the default), `dnn`, `c`, `sc`, `lc`, `lsc`, or a name of your own that is registered.
         dev: Held-out data to measure accuracy on. Only `dnn` acts on it, by stopping early; given none, it holds out
             about a tenth of the training data, unless that is too little to judge by.
         hold_out: Use a fixed fifth of the training data as dev data.
@@ -66,7 +64,9 @@ def train(
 
     start = None if init_model is None else as_model(init_model)
     chosen = (
-        _fine_tuning(start.settings, tracker, settings) if start else make_settings(tracker or "dynamic", **settings)
+        _fine_tuning(start.settings, tracker, settings)
+        if start
+        else make_settings(tracker or DEFAULT_TRACKER, **settings)
     )
     members = start.members if start else 1
     seeds = members if seeds is None else seeds
@@ -77,7 +77,8 @@ def train(
     if checkpoint:
         check_writable(checkpoint)
 
-    corpora, held_out = as_corpora(datasets), as_corpora(dev)
+    corpora: list[Corpus] = [WithoutPlaceholders(corpus) for corpus in as_corpora(datasets)]
+    held_out: list[Corpus] = [WithoutPlaceholders(corpus) for corpus in as_corpora(dev)]
     for corpus in (*corpora, *held_out):
         corpus.require_ontology()
     if not corpora and not simulated:
@@ -87,7 +88,7 @@ def train(
         if not parts:
             raise JaxdstError("there are too few labelled dialogs to hold a fifth of them out")
         held_out += parts
-    if isinstance(chosen, DnnSettings) and not held_out:
+    if not held_out and any(stage.patience for stage in chosen.stages()):
         corpora, held_out = training_data.split(corpora, _EARLY_STOPPING_FOLDS, _LEAST_FOR_EARLY_STOPPING)
     if degraded:
         corpora = [training_data.with_degraded(corpus, degraded) for corpus in corpora]
@@ -108,11 +109,11 @@ def train(
     )
 
 
-def _fine_tuning(old: AnySettings, tracker: str | None, changes: Mapping[str, Any]) -> AnySettings:
+def _fine_tuning(old: Settings, tracker: str | None, changes: Mapping[str, Any]) -> Settings:
     if tracker not in (None, old.tracker):
         raise JaxdstError(f"init_model is a {old.tracker} tracker, so it cannot be fine-tuned as {tracker}")
     new = make_settings(**{**asdict(old), "learning_rate": FINE_TUNING_RATE, **changes})
-    for name in changes:
-        if name not in FINE_TUNING_SETTINGS and getattr(new, name) != getattr(old, name):
+    for name in [OTHER_SETTING_NAMES.get(name, name) for name in changes]:
+        if name not in old.fine_tunable and getattr(new, name) != getattr(old, name):
             raise JaxdstError(f"fine-tuning cannot change {name}, which is {getattr(old, name)} in init_model")
     return new

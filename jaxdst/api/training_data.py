@@ -11,8 +11,8 @@ from jaxdst.dialog.ontology import METHODS, Ontology
 from jaxdst.dialog.turns import Dialog
 from jaxdst.simulation import simulate
 from jaxdst.simulation.degrade import miscalibrated, one_best
-from jaxdst.training.census import Nameless
 from jaxdst.training.preparation import hold_out
+from jaxdst.training.survey import Nameless
 
 _MADE_UP_SIZES = {"made-up a": 3, "made-up b": 6, "made-up c": 25, "made-up d": 100}
 _MADE_UP = Ontology(

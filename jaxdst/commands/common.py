@@ -23,10 +23,12 @@ DATASET_FLAGS = [
     DATAROOT,
     ONTOLOGY,
 ]
+PLUGIN = Flag("plugin", "repeated", "A Python file or module that registers your own trackers.", file="input")
 TRACKER_FLAGS = [
     Flag("model", "text", "A model file. By default, the bundled model.", file="input"),
     Flag("tracker", "text", f"A rule tracker in place of a model: {' or '.join(RULE_TRACKERS)}."),
     Flag("max_slots", "integer", "Without an ontology, the most slots in one conversation.", DEFAULT_MAX_SLOTS),
+    PLUGIN,
 ]
 SEED = Flag("seed", "integer", "The same seed gives the same dialogs.", 0)
 

@@ -4,6 +4,7 @@ import os
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, Literal, NamedTuple
@@ -63,6 +64,16 @@ def parse(flags: Sequence[Flag], arguments: Sequence[str]) -> Options:
     for flag, path in _files(flags, values, "output"):
         _check_output(flag, path, inputs)
     return Options(**values)
+
+
+def peek(flag: Flag, arguments: Sequence[str]) -> Any:
+    """One flag's value, before the others are known. Whatever is wrong with a command line is left to `parse`."""
+    values = absl_flags.FlagValues()
+    values.set_gnu_getopt()
+    values[flag.name] = _absl_flag(flag, allow_overwrite=True)
+    with suppress(absl_flags.Error, ValueError):
+        values(["jaxdst", *_with_flagfiles(arguments)], known_only=True)
+    return _tidied(flag, values[flag.name].value)
 
 
 def help_text(command: str, description: str, flags: Sequence[Flag]) -> str:

@@ -1,9 +1,11 @@
-"""Sets up the devices and hosts that training spreads its seeds over. JAX must not have been imported yet."""
+"""Sets up the devices and hosts that training spreads its seeds over. JAX must not have run anything yet."""
 
 import math
 import os
 import re
+import sys
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 from jaxdst.commands.flags import Flag, Options, UsageError
@@ -22,6 +24,9 @@ def use_cores(seeds: int, options: Options) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         own_seeds = math.ceil(seeds / max(1, options.processes or 1))
         os.environ.setdefault("JAX_NUM_CPU_DEVICES", str(max(1, min(cores, own_seeds))))
+        if jax := sys.modules.get("jax"):  # It has read its variables, and it refuses this once it has run anything.
+            with suppress(RuntimeError):
+                jax.config.update("jax_num_cpu_devices", int(os.environ["JAX_NUM_CPU_DEVICES"]))
 
 
 def join_hosts(options: Options, checkpoint: Path | None) -> None:

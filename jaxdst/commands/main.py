@@ -85,11 +85,23 @@ def _dispatch(arguments: Sequence[str]) -> None:
     elif name not in COMMANDS:
         raise flags.UsageError(f"there is no command {name!r}: choose from {', '.join(COMMANDS)}")
     else:
+        _import_plugins(rest)
         command = import_module(f"jaxdst.commands.{name}")
         if _HELP_FLAGS.isdisjoint(rest):
             command.run(flags.parse(command.FLAGS, rest))
         else:
             print(flags.help_text(name, command.__doc__ or "", command.FLAGS))
+
+
+def _import_plugins(arguments: Sequence[str]) -> None:
+    """They come first, since their trackers' settings are flags."""
+    from jaxdst.commands.common import PLUGIN, use_compilation_cache
+
+    for plugin in flags.peek(PLUGIN, arguments) or ():
+        from jaxdst.commands.plugins import import_plugin
+
+        use_compilation_cache()
+        import_plugin(plugin)
 
 
 def _overview() -> str:

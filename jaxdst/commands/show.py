@@ -7,6 +7,7 @@ from jaxdst.corpora.corpus import Corpus
 from jaxdst.errors import JaxdstError
 from jaxdst.reports.tables import other_dataset_line
 from jaxdst.reports.terminal import show_dialog
+from jaxdst.scoring.placeholders import WithoutPlaceholders
 from jaxdst.scoring.trackfile import TrackFile
 
 FLAGS = [
@@ -21,7 +22,7 @@ def run(options: Options) -> None:
     if options.trackfile and (options.model or options.tracker):
         raise UsageError("give only one of --trackfile, --model and --tracker")
     model = chosen_model(options)
-    corpus = open_dataset(options)
+    corpus = WithoutPlaceholders(open_dataset(options))
     dialog = next((dialog for dialog in corpus if options.dialog in (None, dialog.id)), None)
     if dialog is None:
         raise JaxdstError(f"{corpus.name} has no {'dialogs' if options.dialog is None else f'dialog {options.dialog}'}")

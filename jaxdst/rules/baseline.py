@@ -4,13 +4,16 @@ import math
 from abc import abstractmethod
 from typing import NamedTuple
 
+from msgspec import Raw, json
+
 from jaxdst.dialog.acts import THIS, fold, parse_acts
 from jaxdst.dialog.belief import Belief, Goal
 from jaxdst.dialog.ontology import Ontology
 from jaxdst.dialog.turns import Turn
 from jaxdst.rules.evidence import goal_evidence
-from jaxdst.rules.names import Names
+from jaxdst.rules.names import ReportedNames
 from jaxdst.rules.requests import RequestState, update_requests
+from jaxdst.saved_state import SavedBelief, SavedState
 from jaxdst.tracker import DEFAULT_MAX_SLOTS, State, Tracker
 
 _LIKELY = 0.5
@@ -30,12 +33,11 @@ class BaselineState(State, frozen=True, gc=False):
 
 
 class _BestValueTracker(Tracker[BaselineState]):
-    _state_type = BaselineState
     _name: str
 
     def __init__(self, ontology: Ontology | None = None, max_slots: int = DEFAULT_MAX_SLOTS) -> None:
         super().__init__(self._name, ontology, max_slots)
-        self._names = Names(ontology, max_slots)
+        self._names = ReportedNames(ontology, max_slots)
 
     def init(self) -> BaselineState:
         return BaselineState(self._owner, {}, RequestState())
@@ -52,6 +54,26 @@ class _BestValueTracker(Tracker[BaselineState]):
             goals[slot] = Best(self._names.value(slot, value, _held(goals, slot)), 1.0, _LIKELY)
             self._names.check_room(goals)
         return self._report(goals, state.requests)
+
+    def _belief_and_memory(self, state: BaselineState) -> tuple[Belief, list[tuple[str, float]]]:
+        to_beat = [(slot, best.to_beat) for slot, best in state.goals.items()]
+        return self._report(state.goals, state.requests)[1], to_beat
+
+    def _restore(self, saved: SavedState) -> BaselineState:
+        return self._believing(saved.belief, json.decode(saved.memory, type=list[tuple[str, float]]))
+
+    def _restore_format1(self, owner: str, state: Raw) -> BaselineState:
+        self._check_kind(owner.partition(" ")[0])
+        belief, to_beat = self._belief_and_memory(json.decode(state, type=BaselineState))
+        return self._believing(SavedBelief.of(belief), to_beat)
+
+    def _believing(self, saved: SavedBelief, to_beat: list[tuple[str, float]]) -> BaselineState:
+        belief, goals = saved.under(self.ontology, self.max_slots), {}
+        for written, least in to_beat:
+            slot = self._names.slot(written, belief.slots)
+            for value, score in belief.slots.get(slot, {}).items():
+                goals[slot] = Best(value, score, least)
+        return BaselineState(self._owner, goals, RequestState.of(belief))
 
     def _report(self, goals: dict[str, Best], requests: RequestState) -> tuple[BaselineState, Belief]:
         slots: dict[str, dict[str, float]] = {slot: {} for slot in self.ontology.informable} if self.ontology else {}

@@ -1,11 +1,14 @@
 """DSTC2's focus tracker (Henderson, Thomson and Williams 2014), with the quirks of the released script."""
 
+from msgspec import Raw, json
+
 from jaxdst.dialog.belief import Belief
 from jaxdst.dialog.ontology import Ontology
 from jaxdst.dialog.turns import Turn
 from jaxdst.rules.evidence import at_most_one, goal_evidence
-from jaxdst.rules.names import Names
+from jaxdst.rules.names import ReportedNames
 from jaxdst.rules.requests import RequestState, update_requests
+from jaxdst.saved_state import SavedBelief, SavedState
 from jaxdst.tracker import DEFAULT_MAX_SLOTS, State, Tracker
 
 MAX_VALUES = 500
@@ -20,11 +23,9 @@ class FocusState(State, frozen=True, gc=False):
 class Focus(Tracker[FocusState]):
     """Moves each slot's belief toward the turn's evidence, by as much as that evidence totals."""
 
-    _state_type = FocusState
-
     def __init__(self, ontology: Ontology | None = None, max_slots: int = DEFAULT_MAX_SLOTS) -> None:
         super().__init__("focus", ontology, max_slots)
-        self._names = Names(ontology, max_slots)
+        self._names = ReportedNames(ontology, max_slots)
 
     def init(self) -> FocusState:
         slots = self.ontology.informable if self.ontology else ()
@@ -53,6 +54,21 @@ class Focus(Tracker[FocusState]):
         else:
             goals.pop(slot, None)
         return self._report(goals, state.requests)
+
+    def _belief_and_memory(self, state: FocusState) -> tuple[Belief, None]:
+        return self._report(state.goals, state.requests)[1], None
+
+    def _restore(self, saved: SavedState) -> FocusState:
+        return self._believing(saved.belief)
+
+    def _restore_format1(self, owner: str, state: Raw) -> FocusState:
+        self._check_kind(owner.partition(" ")[0])
+        return self._believing(SavedBelief.of(self._belief_and_memory(json.decode(state, type=FocusState))[0]))
+
+    def _believing(self, saved: SavedBelief) -> FocusState:
+        belief = saved.under(self.ontology, self.max_slots)
+        goals = self.init().goals | {slot: dict(values) for slot, values in belief.slots.items()}
+        return FocusState(self._owner, goals, RequestState.of(belief))
 
     def _report(self, goals: dict[str, dict[str, float]], requests: RequestState) -> tuple[FocusState, Belief]:
         slots = {slot: values.copy() for slot, values in goals.items()}

@@ -11,7 +11,7 @@ from jaxdst.errors import JaxdstError
 T = TypeVar("T")
 
 
-class Names(Spelling):
+class ReportedNames(Spelling):
     """Re-keys a turn's evidence from folded names to reported ones."""
 
     def __init__(self, ontology: Ontology | None, max_slots: int) -> None:

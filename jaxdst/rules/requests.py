@@ -1,10 +1,12 @@
 """The focus tracker's rules for requested slots and the search method, which goal-only trackers borrow."""
 
 from functools import lru_cache
+from typing import Self
 
 from msgspec import Struct
 
 from jaxdst.dialog.acts import CACHED_TEXTS, fold
+from jaxdst.dialog.belief import Belief
 from jaxdst.dialog.meaning import Context, interpret, read_utterance
 from jaxdst.dialog.ontology import METHODS, Ontology
 from jaxdst.dialog.turns import Turn
@@ -18,6 +20,10 @@ class RequestState(Struct, frozen=True, gc=False):
 
     request_scores: dict[str, float] = {}
     method_scores: dict[str, float] = {}
+
+    @classmethod
+    def of(cls, belief: Belief) -> Self:
+        return cls(dict(belief.requested), dict(belief.method))
 
     @property
     def requested(self) -> dict[str, float]:

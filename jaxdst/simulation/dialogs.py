@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from random import Random
 
 from jaxdst.dialog.acts import format_acts
-from jaxdst.dialog.meaning import Context, interpret, read_utterance
+from jaxdst.dialog.meaning import interpret, read_utterance
 from jaxdst.dialog.ontology import Ontology
+from jaxdst.dialog.spelling import keyed_turn
 from jaxdst.dialog.turns import Dialog, Label, Turn
 from jaxdst.limits import check_range
 from jaxdst.simulation.domain import Domain
@@ -62,7 +63,7 @@ def _dialog(dialog_id: str, domain: Domain, noise: Noise | None, style: Style | 
         heard = recogniser.hear(said, asked=bool(context.slot))
         n_best = [(format_acts(hypothesis), score) for hypothesis, score in heard]
         turn = Turn(prompt_text, n_best, asr_list(heard, said, words_rng) if words_rng else ())
-        label = _next_label(label, format_acts(said), context, domain)
+        label = _next_label(label, prompt_text, format_acts(said), domain)
         turns.append(turn)
         labels.append(label)
         if BYE in said or len(turns) == style.max_turns:
@@ -70,9 +71,13 @@ def _dialog(dialog_id: str, domain: Domain, noise: Noise | None, style: Style | 
         prompt = system.respond(n_best, context)
 
 
-def _next_label(label: Label, acts: str, context: Context, domain: Domain) -> Label:
+def _next_label(label: Label, prompt: str, acts: str, domain: Domain) -> Label:
     """DSTC2's rules: goal and method follow what the user has said, and a request counts in its own turn only."""
-    said = interpret(acts, context)
+    meant = acts
+    if domain.ontology.lookalikes:
+        turn = keyed_turn(Turn(prompt, acts), domain.ontology)
+        prompt, meant = turn.system, turn.user[0][0]
+    said = interpret(meant, read_utterance(prompt).context)
     goal = dict(label.goal)
     for pair in said.sets.items():
         slot, value = domain.spell(*pair)

@@ -12,7 +12,7 @@ import safetensors.numpy
 
 from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike, atomic_write
-from jaxdst.learned.model_file import checksum, read_arrays
+from jaxdst.runtime.model_file import checksum, read_arrays
 
 SECONDS_BETWEEN_SAVES = 2.0
 

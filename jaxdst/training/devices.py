@@ -9,7 +9,8 @@ import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from jaxdst.models import xla
+from jaxdst.runtime import xla
+from jaxdst.runtime.processes import claim_jax
 
 _CPU_BUDGET = 1 << 30
 
@@ -23,6 +24,7 @@ class SeedGroup:
     """
 
     def __init__(self, seeds: int, bytes_per_seed: Callable[[], int]) -> None:
+        claim_jax()
         devices = jax.devices() if jax.process_count() > 1 else jax.devices()[:seeds]
         per_device = math.ceil(seeds / len(devices))
         if per_device > 1:

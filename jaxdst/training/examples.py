@@ -1,68 +1,85 @@
 """Encoded, labelled turns, kept on disk so that memory does not grow with the corpus."""
 
 import hashlib
-import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Int, Int32
 
-from jaxdst.encoding.batches import EncodedDialogs, pack
-from jaxdst.encoding.layout import EncodedLabel, EncodedTurn, Layout
+from jaxdst.features.dialogs import PADDING, EncodedDialogs
+from jaxdst.features.labels import EncodedLabel
+from jaxdst.features.layout import Layout
+from jaxdst.features.turn import EncodedTurn
+from jaxdst.files import temporary_file
+from jaxdst.runtime.packing import unpack, words_of
+from jaxdst.runtime.rows import in_batches, rows_of
 
-Batch = Float[np.ndarray, "rows turns width"]
+Batch = Int32[np.ndarray, "*batch words"]
+"""Each turn's words, followed by its label's."""
+Indices = Int[np.ndarray, "*seeds rows turns"]
 
 
 class Examples:
-    """Each packed row is a turn followed by its label.
+    """The turns lie in fixed rows, which a pass deals into batches.
 
     Attributes:
         labelled: How many turns have a label.
         digest: Changes with any turn or label.
     """
 
-    def __init__(
-        self,
-        chunks: Iterable[EncodedDialogs],
-        turns: Layout[EncodedTurn],
-        labels: Layout[EncodedLabel],
-        batch_rows: int,
-    ) -> None:
+    def __init__(self, chunks: Iterable[EncodedDialogs], turns: Layout, labels: Layout, batch_rows: int) -> None:
         self.turn_layout, self.label_layout, self.batch_rows = turns, labels, batch_rows
         self.lengths: list[int] = []
         self.labelled = 0
         digest = hashlib.sha256()
-        self._padding = np.zeros(turns.width + labels.width, np.float32)
-        self._padding[turns.offsets["restart"]] = 1.0
-        self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        self._file = temporary_file()
         for chunk in chunks:
-            rows = np.hstack([chunk.turns, chunk.labels])[:-1]
-            rows.tofile(self._file)
-            digest.update(rows.tobytes())
+            words = np.hstack([words_of(chunk.turns), words_of(chunk.labels)])
+            padding = words[PADDING]
+            self._file.write(words[:-1].tobytes())
+            digest.update(words[:-1].tobytes())
             self.lengths += chunk.lengths
-            self.labelled += int(labels.unpack(chunk.labels).has_goal.sum())
-        self._padding.tofile(self._file)
-        self._shape = (sum(self.lengths) + 1, len(self._padding))
+            self.labelled += int(chunk.labels["has_goal"].sum())
+        self._file.write(padding.tobytes())
+        self.words = len(padding)
         self.digest = digest.hexdigest()
 
     def __del__(self) -> None:
         self._file.close()
 
-    def plan(self, shuffle: int | None = None) -> list[Int[np.ndarray, "rows turns"]]:
-        """The turn indices of one pass's batches: tightly packed, or in the random order that `shuffle` seeds."""
-        if shuffle is None:
-            return list(pack(self.lengths, self.batch_rows))
-        random = np.random.default_rng(shuffle)
-        batches = list(pack(self.lengths, self.batch_rows, random.permutation(len(self.lengths)).tolist()))
-        return [batches[index] for index in random.permutation(len(batches))]
+    @cached_property
+    def plan(self) -> list[Indices]:
+        """The turn indices of one pass's batches, in a fixed order."""
+        return [batch for rows in self._rows for batch in in_batches(rows, self.batch_rows)]
 
-    def batches(self, plan: Iterable[Int[np.ndarray, "rows turns"]]) -> Iterator[Batch]:
+    def shuffled_plan(self, seeds: Sequence[int], index: int) -> list[Indices]:
+        """The batches of pass `index`, for each seed: it deals the rows in an order of its own.
+
+        Seeds run side by side, so the order of the batches' shapes is the same for all.
+        """
+
+        def deal(seed: int) -> list[Indices]:
+            random = np.random.default_rng([seed, index])
+            return [batch for rows in self._rows for batch in in_batches(random.permutation(rows), self.batch_rows)]
+
+        batches = [np.stack(same_shape) for same_shape in zip(*map(deal, seeds), strict=True)]
+        return [batches[number] for number in np.random.default_rng(index).permutation(len(batches))]
+
+    def batches(self, plan: Iterable[Indices]) -> Iterator[Batch]:
+        shape = (sum(self.lengths) + 1, self.words)
         for indices in plan:
             # Mapped anew each time, so that the pages read do not stay in the process.
-            yield np.asarray(np.memmap(self._file, np.float32, "r", shape=self._shape)[indices])
+            yield np.asarray(np.memmap(self._file, np.int32, "r", shape=shape)[indices])
 
     def unpack(self, batch: Batch) -> tuple[EncodedTurn, EncodedLabel]:
-        return self.turn_layout.unpack(batch), self.label_layout.unpack(batch[..., self.turn_layout.width :])
+        labels = batch[..., self.turn_layout.dtype.itemsize // 4 :]
+        return EncodedTurn(**unpack(self.turn_layout, batch)), EncodedLabel(**unpack(self.label_layout, labels))
 
     def blank_turn(self) -> EncodedTurn:
-        return self.turn_layout.unpack(self._padding)
+        return self.unpack(np.zeros(self.words, np.int32))[0]
+
+    @cached_property
+    def _rows(self) -> list[Indices]:
+        """Neighbours in a corpus are often alike, so they are not put in the same row."""
+        return rows_of(self.lengths, np.random.default_rng(0).permutation(len(self.lengths)).tolist())

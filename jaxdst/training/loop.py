@@ -8,7 +8,8 @@ import jax
 import numpy as np
 from jaxtyping import Float, Int
 
-from jaxdst.models.model import Params, Stage
+from jaxdst.filtering.model import Params
+from jaxdst.settings import Stage
 from jaxdst.training.checkpoint import Checkpoint, Position
 from jaxdst.training.examples import Examples
 from jaxdst.training.objective import Objective
@@ -49,7 +50,7 @@ class Loop:
     ) -> None:
         self._objective, self._dev, self._checkpoint, self._progress = objective, dev, checkpoint, progress
         self._group = objective.group
-        self._stages = objective.model.stages()
+        self._stages = objective.model.settings.stages()
         self._optimizers = [(Adam if stage.optimizer == "adam" else Lbfgs)(objective, stage) for stage in self._stages]
 
     def fit(self, seeds: range, first_params: Callable[[Params, np.ndarray], Params]) -> Fitted:
@@ -65,14 +66,16 @@ class Loop:
                 results.append(checkpoint.get(f"group {number}", Fitted(weights, own_seeds, own_seeds)))
                 continue
             for stage in range(len(self._stages)):
-                weights = self._run_stage(Position(number, stage), weights, group.scatter(own_seeds), groups)
+                weights = self._run_stage(Position(number, stage), weights, own_seeds, groups)
             accuracy = self._objective.evaluate(weights, self._dev)[1] if self._dev else np.full(group.size, np.nan)
             results.append(Fitted(group.gather(weights), self._objective.value(weights), accuracy))
             checkpoint.save(Position(number + 1), f"group {number}", results[-1])
         fitted: Fitted = jax.tree.map(lambda *parts: np.concatenate(parts)[: len(seeds)], *results)
         return fitted
 
-    def _run_stage(self, at: Position, weights: Float[Any, "seeds weights"], seeds: Any, groups: int) -> Any:
+    def _run_stage(
+        self, at: Position, weights: Float[Any, "seeds weights"], seeds: Int[np.ndarray, " seeds"], groups: int
+    ) -> Any:
         stage, optimizer, group = self._stages[at.stage], self._optimizers[at.stage], self._group
         resumed = self._checkpoint.position
         if (at.group, at.stage) < (resumed.group, resumed.stage):

@@ -5,11 +5,12 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Float, Int
 
-from jaxdst.encoding.batches import ROW_TURNS
-from jaxdst.models.model import Model, Params, is_right
-from jaxdst.models.scan import filter_batch, total_loss
+from jaxdst.filtering.model import Model, Params
+from jaxdst.filtering.posterior import is_right
+from jaxdst.filtering.scan import filter_batch, total_loss
+from jaxdst.runtime.rows import ROW_TURNS
 from jaxdst.training.devices import SeedGroup
 from jaxdst.training.examples import Batch, Examples
 
@@ -18,14 +19,14 @@ Weights = Float[Array, " weights"]
 
 
 class Objective:
-    """`gradient((weights, seed), (batch, simple, step))` gives each seed's summed loss on a batch, and its gradient.
+    """`gradient((weights, seed, batch), (simple, step))` gives each seed's summed loss on its batch, and its gradient.
 
     `simple` is an argument, not a constant, so that both stages share one compilation.
     """
 
     def __init__(self, model: Model[Any], examples: Examples, regularisation: float, seeds: int) -> None:
         self.model, self.examples, self.regularisation = model, examples, regularisation
-        self._has_simple_stage = any(stage.gradient == "simple" for stage in model.stages())
+        self._has_simple_stage = any(stage.gradient == "simple" for stage in model.settings.stages())
         self._init_params = jax.jit(
             lambda seed: model.init_params(jax.random.key(seed), jax.tree.map(jnp.asarray, examples.blank_turn()))
         )
@@ -47,9 +48,10 @@ class Objective:
             structure, [part.reshape(leaf.shape) for part, leaf in zip(parts, shapes, strict=True)]
         )
 
-    def trainable(self, frozen: tuple[str, ...]) -> Bool[np.ndarray, " weights"]:
-        leaves = jax.tree.leaves_with_path(self._shapes)
-        return np.concatenate([np.full(leaf.size, path[0].key not in frozen) for path, leaf in leaves])
+    def by_part(self, weights: Weights) -> dict[str, Weights]:
+        """The stretch of the vector that each top-level group of parameters takes."""
+        sizes = {name: sum(leaf.size for leaf in jax.tree.leaves(self._shapes[name])) for name in sorted(self._shapes)}
+        return dict(zip(sizes, jnp.split(weights, np.cumsum(list(sizes.values()))[:-1]), strict=True))
 
     def penalty(self, weights: Float[Any, "*seeds weights"]) -> Float[Any, "*seeds"]:
         return 0.5 * self.regularisation * (weights**2).sum(-1)
@@ -58,7 +60,7 @@ class Objective:
         self, weights: Weights, examples: Examples
     ) -> tuple[Float[np.ndarray, " seeds"], Float[np.ndarray, " seeds"]]:
         """Each seed's mean loss and joint goal accuracy over the labelled turns."""
-        sums = self.group.gather([self._evaluate(weights, batch) for batch in examples.batches(examples.plan())])
+        sums = self.group.gather([self._evaluate(weights, batch) for batch in examples.batches(examples.plan)])
         loss, right = np.array(sums, np.float64).sum(0) / examples.labelled
         return loss, right
 
@@ -77,19 +79,19 @@ class Objective:
 
     def _loss_and_right(self, weights: Weights, batch: Batch) -> tuple[Float[Array, ""], Float[Array, ""]]:
         turns, labels = self.examples.unpack(batch)
-        reports = filter_batch(self.model, self.to_params(weights), turns)
-        return total_loss(self.model, reports, labels), (
-            jax.vmap(jax.vmap(is_right))(reports, labels) * labels.has_goal
+        posteriors = filter_batch(self.model, self.to_params(weights), turns)
+        return total_loss(self.model, posteriors, labels), (
+            jax.vmap(jax.vmap(is_right))(posteriors, labels) * labels.has_goal
         ).sum()
 
     def _bytes_per_seed(self) -> int:
         """Twice what the backward pass keeps of the forward one, on the largest batch."""
         examples = self.examples
-        shape = max((indices.shape for indices in examples.plan()), key=np.prod, default=(1, ROW_TURNS))
-        batch = jax.ShapeDtypeStruct((*shape, examples.turn_layout.width + examples.label_layout.width), np.float32)
+        shape = max((indices.shape for indices in examples.plan), key=np.prod, default=(1, ROW_TURNS))
+        batch = jax.ShapeDtypeStruct((*shape, examples.words), np.int32)
 
         def residuals(batch: Batch) -> Any:
-            weights = jnp.zeros(len(self.trainable(())))
+            weights = jnp.zeros(sum(leaf.size for leaf in jax.tree.leaves(self._shapes)))
             return jax.vjp(lambda weights: self._loss(weights, jnp.int32(0), batch, False, 0), weights)[1]
 
         return 2 * sum(leaf.size * leaf.dtype.itemsize for leaf in jax.tree.leaves(jax.eval_shape(residuals, batch)))

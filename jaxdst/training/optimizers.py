@@ -8,7 +8,7 @@ import numpy as np
 import optax
 from jaxtyping import Array, Bool, Float, Int
 
-from jaxdst.models.model import Stage
+from jaxdst.settings import Stage
 from jaxdst.training.objective import Objective, Weights
 
 _WARM_UP = 0.05
@@ -27,43 +27,56 @@ class Adam:
 
     def __init__(self, objective: Objective, stage: Stage) -> None:
         self._objective, self._stage = objective, stage
-        self._transform = optax.chain(
-            optax.clip_by_global_norm(1.0),
-            optax.scale_by_adam(b2=0.99, eps=stage.epsilon),
-            optax.add_decayed_weights(stage.weight_decay),
+        steps = max(2, stage.passes * len(objective.examples.plan))
+        warm_up = round(_WARM_UP * steps)
+        rate = optax.warmup_cosine_decay_schedule(
+            stage.learning_rate / (warm_up + 1), stage.learning_rate, warm_up, steps
         )
+        adam = optax.chain(
+            optax.clip_by_global_norm(1.0),
+            optax.adamw(rate, b2=0.99, eps=stage.epsilon, weight_decay=stage.weight_decay),
+        )
+        self._transform = _only_unfrozen(adam, objective, stage)
         self.start = objective.group.map(
-            lambda weights, _: AdamState(weights, jnp.zeros(()), self._transform.init(weights))
+            lambda weights, _: AdamState(weights, jnp.zeros(()), self._transform.init(weights)), runs_once=True
         )
         self._update = objective.group.map(self._update_one)
 
-    def run_pass(self, state: AdamState, seeds: Int[Array, " seeds"], index: int) -> AdamState:
-        examples, simple = self._objective.examples, self._stage.gradient == "simple"
-        plan = examples.plan(shuffle=index)
+    def run_pass(self, state: AdamState, seeds: Int[np.ndarray, " seeds"], index: int) -> AdamState:
+        examples, group = self._objective.examples, self._objective.group
+        plan, on_devices = examples.shuffled_plan(seeds.tolist(), index), group.scatter(seeds)
         for number, batch in enumerate(examples.batches(plan)):
-            done = (index + (number + 0.5) / len(plan)) / self._stage.passes
-            rate = self._stage.learning_rate * min(done / _WARM_UP, 0.5 + 0.5 * np.cos(np.pi * done))
-            loss_and_gradient = self._objective.gradient(
-                (state.weights, seeds), (batch, simple, index * len(plan) + number)
-            )
-            state = self._update((state, loss_and_gradient), (np.float32(rate), np.float32(len(plan)), number == 0))
+            common = (self._stage.gradient == "simple", index * len(plan) + number)
+            loss_and_gradient = self._objective.gradient((state.weights, on_devices, group.scatter(batch)), common)
+            state = self._update((state, loss_and_gradient), number == 0)
         return state
 
     def finished(self, state: AdamState) -> bool:
         return False
 
-    def _update_one(
-        self, own: tuple[AdamState, tuple[Array, Weights]], common: tuple[Array, Array, Array]
-    ) -> AdamState:
-        ((weights, loss_so_far, moments), (loss, gradient)), (rate, batches, first) = own, common
-        labelled = self._objective.examples.labelled
-        gradient = batches / labelled * gradient + jax.grad(self._objective.penalty)(weights)
-        trainable = self._objective.trainable(self._stage.frozen)
-        updates, moments = self._transform.update(gradient * trainable, moments, weights)
-        moved = weights - rate * updates * trainable
-        return AdamState(
-            moved, jnp.where(first, self._objective.penalty(weights), loss_so_far) + loss / labelled, moments
-        )
+    def _update_one(self, own: tuple[AdamState, tuple[Array, Weights]], first: Bool[Array, ""]) -> AdamState:
+        (weights, loss_so_far, moments), (loss, gradient) = own
+        examples, penalty = self._objective.examples, self._objective.penalty
+        gradient = len(examples.plan) / examples.labelled * gradient + jax.grad(penalty)(weights)
+        updates, moments = self._transform.update(gradient, moments, weights)
+        loss = jnp.where(first, penalty(weights), loss_so_far) + loss / examples.labelled
+        return AdamState(weights + updates, loss, moments)
+
+
+def _only_unfrozen(transform: Any, objective: Objective, stage: Stage) -> Any:
+    """`transform`, of a vector of weights, leaving alone the groups that the stage freezes."""
+    if not stage.frozen:
+        return transform
+
+    def selective(weights: Weights) -> Any:
+        mask = {name: name in stage.frozen for name in objective.by_part(weights)}
+        return optax.selective_transform(transform, freeze_mask=mask)
+
+    def update(gradient: Weights, state: Any, weights: Weights) -> tuple[Weights, Any]:
+        updates, state = selective(weights).update(objective.by_part(gradient), state, objective.by_part(weights))
+        return jnp.concatenate(jax.tree.leaves(updates)), state
+
+    return optax.GradientTransformation(lambda weights: selective(weights).init(objective.by_part(weights)), update)
 
 
 class LbfgsState(NamedTuple):
@@ -87,16 +100,19 @@ class Lbfgs:
     """
 
     def __init__(self, objective: Objective, stage: Stage) -> None:
-        self._objective, self._transform = objective, optax.lbfgs(linesearch=None)
+        self._objective = objective
+        self._transform = _only_unfrozen(optax.lbfgs(linesearch=None), objective, stage)
         self.start = objective.group.map(lambda weights, _: self._start_one(weights))
         self._trial = objective.group.map(lambda state, _: _trial_point(state))
         self._add = objective.group.map(lambda pair, _: optax.tree.add(*pair))
         self._update = objective.group.map(lambda own, _: self._update_one(*own))
 
-    def run_pass(self, state: LbfgsState, seeds: Int[Array, " seeds"], index: int) -> LbfgsState:
-        examples, trial, total = self._objective.examples, self._trial(state, ()), None
-        for batch in examples.batches(examples.plan()):
-            part = self._objective.gradient((trial, seeds), (batch, False, 0))
+    def run_pass(self, state: LbfgsState, seeds: Int[np.ndarray, " seeds"], index: int) -> LbfgsState:
+        examples, group = self._objective.examples, self._objective.group
+        trial, total, on_devices = self._trial(state, ()), None, group.scatter(seeds)
+        for batch in examples.batches(examples.plan):
+            for_each_seed = group.scatter(np.broadcast_to(batch, (len(seeds), *batch.shape)))
+            part = self._objective.gradient((trial, on_devices, for_each_seed), (False, 0))
             total = part if total is None else self._add((total, part), ())
         return self._update((state, total), ())
 

@@ -3,19 +3,18 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from jaxdst.corpora.corpus import Corpus
+from jaxdst.corpora.folds import fold_of
+from jaxdst.dialog.intake import admit_dialogs
 from jaxdst.dialog.turns import Dialog
-from jaxdst.encoding.batches import EncodedDialogs, encode_dialogs, in_chunks, make_encoder
-from jaxdst.encoding.labels import LabelEncoder
-from jaxdst.encoding.vocabulary import Vocabulary
 from jaxdst.errors import JaxdstError
-from jaxdst.settings import AnySettings, DynamicSettings
-from jaxdst.training.census import Census, labelled_ontology
-from jaxdst.training.cues import learn_cues
+from jaxdst.features.dialogs import EncodedDialogs, encode_dialogs, in_chunks
+from jaxdst.features.labels import label_layout
+from jaxdst.features.vocabulary import Vocabulary
+from jaxdst.settings import Settings
+from jaxdst.trackers.registry import spec_of
 from jaxdst.training.examples import Examples
-from jaxdst.training.folds import fold_of
+from jaxdst.training.survey import Nameless, Survey, labelled_ontology
 
 _CHUNK_TURNS = 4096
 
@@ -27,7 +26,7 @@ class Prepared(NamedTuple):
 
 
 def prepare(
-    settings: AnySettings, corpora: Sequence[Corpus], dev: Sequence[Corpus] = (), start: Vocabulary | None = None
+    settings: Settings, corpora: Sequence[Corpus], dev: Sequence[Corpus] = (), start: Vocabulary | None = None
 ) -> Prepared:
     """Encodes labelled corpora for training. `start` is the vocabulary of a model to be fine-tuned."""
     if settings.uses_asr and any(corpus.ontology is None for corpus in corpora):
@@ -37,33 +36,32 @@ def prepare(
             [each if each.ontology else Corpus(each.name, each.kind, found, each.dialogs) for each in group]
             for group in (corpora, dev)
         )
-    census = Census(settings)
-    in_training = set().union(*(census.add(corpus) for corpus in corpora))
+    corpora, dev = ([_admitted(each, settings.uses_asr) for each in group] for group in (corpora, dev))
+    spec = spec_of(settings.tracker)
+    survey = Survey(spec.counter(settings))
+    in_training = set().union(*(survey.add(corpus) for corpus in corpora))
     for corpus in dev:
-        if shared := [name for mark, name in census.add(corpus, training=False).items() if mark in in_training]:
+        if shared := [name for mark, name in survey.add(corpus, training=False).items() if mark in in_training]:
             raise JaxdstError(
                 f"the dev set {corpus.name} shares {len(shared)} dialogs with the training set, such as {shared[0]}"
             )
-    vocabulary = census.vocabulary(start)
-    by_fold = [vocabulary]
-    if isinstance(settings, DynamicSettings) and settings.use_asr:
-        cues, of_folds = learn_cues(corpora, settings, vocabulary)
-        vocabulary, *by_fold = (replace(vocabulary, cues=each) for each in (cues, *of_folds))
-    labeller = LabelEncoder(census.room, census.right_values)
+    vocabulary = survey.counter.extend(start or spec.vocabulary(), fine_tuning=start is not None)
+    vocabulary, by_fold = spec.fit_inputs(settings, vocabulary, corpora)
+    labels = label_layout(survey.capacity, survey.right_values)
 
     def encoded(corpora: Sequence[Corpus], vocabularies: list[Vocabulary]) -> Iterator[EncodedDialogs]:
         for corpus in corpora:
-            encoders = [make_encoder(settings, each, corpus.ontology, census.room) for each in vocabularies]
+            encoders = [spec.encoder(settings, each, corpus.ontology, survey.capacity) for each in vocabularies]
             labelled = (
                 dialog for dialog in corpus.dialogs(labels=True, asr=settings.uses_asr) if any(dialog.labels or ())
             )
             for chunk in in_chunks(labelled, _CHUNK_TURNS):
                 for fold, encoder in enumerate(encoders):
                     yield encode_dialogs(
-                        [dialog for dialog in chunk if fold_of(dialog, len(encoders)) == fold], encoder, labeller
+                        [dialog for dialog in chunk if fold_of(dialog, len(encoders)) == fold], encoder, labels
                     )
 
-    layouts = make_encoder(settings, vocabulary, None, census.room).layout, labeller.layout
+    layouts = spec.encoder(settings, vocabulary, None, survey.capacity).layout, labels
     return Prepared(
         vocabulary,
         Examples(encoded(corpora, by_fold), *layouts, settings.batch_rows),
@@ -81,3 +79,13 @@ def hold_out(corpus: Corpus, folds: int = 5) -> tuple[Corpus, Corpus]:
         Corpus(corpus.name, corpus.kind, corpus.ontology, part(False)),
         Corpus(f"the part held out of {corpus.name}", corpus.kind, corpus.ontology, part(True)),
     )
+
+
+def _admitted(corpus: Corpus, reads_words: bool) -> Corpus:
+    """The corpus as a tracker takes it."""
+
+    def source(labels: bool, asr: bool) -> Iterator[Dialog]:
+        return admit_dialogs(corpus.dialogs(labels, asr or reads_words), corpus.ontology, reads_words)
+
+    kind = Nameless if isinstance(corpus, Nameless) else Corpus
+    return kind(corpus.name, corpus.kind, corpus.ontology, source)

@@ -2,21 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import jax
 import msgspec
 import numpy as np
-from flax import traverse_util
 
 from jaxdst.corpora.corpus import Corpus
-from jaxdst.encoding.vocabulary import Vocabulary
 from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike
-from jaxdst.learned.model_file import TrainedModel
-from jaxdst.models.build import build_model
-from jaxdst.models.model import Model, Params
-from jaxdst.settings import AnySettings, GenerativeSettings
+from jaxdst.filtering.model import Params
+from jaxdst.runtime.model_file import TrainedModel
+from jaxdst.runtime.weights import grown
+from jaxdst.settings import Settings
+from jaxdst.trackers.registry import spec_of
 from jaxdst.training.checkpoint import Checkpoint
 from jaxdst.training.loop import Loop, Progress
 from jaxdst.training.objective import Objective
@@ -40,7 +39,7 @@ class Training(NamedTuple):
 
 
 def fit(
-    settings: AnySettings,
+    settings: Settings,
     corpora: Sequence[Corpus],
     dev: Sequence[Corpus] = (),
     *,
@@ -49,12 +48,12 @@ def fit(
     start: TrainedModel | None = None,
     checkpoint: PathLike | None = None,
     progress: Callable[[Progress], None] = lambda _: None,
-    build: Callable[[AnySettings, Vocabulary], Model[Any]] = build_model,
 ) -> Training:
-    if ensemble and isinstance(settings, GenerativeSettings):
-        raise JaxdstError("only dynamic and dnn can be ensembles: each generative seed has partitions of its own")
+    spec = spec_of(settings.tracker)
+    if ensemble and not spec.can_average:
+        raise JaxdstError(f"seeds of {settings.tracker} cannot make ensembles: each has joint goals of its own")
     vocabulary, training, held_out = prepare(settings, corpora, dev, start.vocabulary if start else None)
-    objective = Objective(build(settings, vocabulary), training, settings.regularisation, len(seeds))
+    objective = Objective(spec.model(settings, vocabulary), training, settings.regularisation, len(seeds))
     run = msgspec.structs.asdict(settings) | {
         "seeds": (seeds.start, seeds.stop),
         "devices": objective.group.size,
@@ -64,7 +63,7 @@ def fit(
     }
     saves = Checkpoint(checkpoint, run)
     loop = Loop(objective, held_out, saves, progress)
-    fitted = loop.fit(seeds, partial(_grown, start) if start else lambda random, _: random)
+    fitted = loop.fit(seeds, partial(_starting_from, start) if start else lambda random, _: random)
 
     results = []
     for index, seed in enumerate(seeds):
@@ -83,10 +82,10 @@ def fit(
     return Training(min(sound_models, key=lambda entry: entry[0])[1], results)
 
 
-def _grown(start: TrainedModel, random: Params, seeds: np.ndarray) -> Params:
+def _starting_from(start: TrainedModel, random: Params, seeds: np.ndarray) -> Params:
     """A trained model's weights for each seed, with zeros for the names that it did not know."""
-    grown = traverse_util.flatten_dict(random, keep_empty_nodes=True)
-    for path, old in traverse_util.flatten_dict(start.params).items():
-        old = old[seeds % start.members] if start.members > 1 else np.stack([old] * len(seeds))
-        grown[path] = np.pad(old, [(0, new - size) for new, size in zip(grown[path].shape, old.shape, strict=True)])
-    return traverse_util.unflatten_dict(grown)
+
+    def for_each_seed(array: np.ndarray) -> np.ndarray:
+        return array[seeds % start.members] if start.members > 1 else np.stack([array] * len(seeds))
+
+    return grown(jax.tree.map(for_each_seed, start.params), random)

@@ -9,7 +9,7 @@ import pytest
 from jaxdst.commands import train
 from jaxdst.commands.flags import parse
 from jaxdst.commands.main import COMMANDS
-from jaxdst.settings import SETTINGS_BY_TRACKER, make_settings
+from jaxdst.trackers.registry import SPECS, make_settings
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -22,7 +22,7 @@ def test_help_lists_the_flags_of_that_command_only(name, succeeds):
     assert f"\n  {name} " in succeeds()
 
 
-@pytest.mark.parametrize("tracker", SETTINGS_BY_TRACKER)
+@pytest.mark.parametrize("tracker", SPECS)
 def test_each_default_in_the_help_of_train_can_be_typed_back(tracker, tmp_path):
     typed = {}
     for flag in train.FLAGS:
@@ -199,7 +199,7 @@ def test_a_tilde_is_the_home_folder(succeeds, monkeypatch, tmp_path):
 def test_each_launch_flagfile_holds_valid_settings(flagfile, tmp_path, monkeypatch):
     monkeypatch.chdir(flagfile.parents[1])
     options = vars(parse(train.FLAGS, [f"--flagfile={flagfile}", "--dataset=a", f"--model={tmp_path / 'm'}"]))
-    fields = {name for kind in SETTINGS_BY_TRACKER.values() for name in kind.__struct_fields__}
+    fields = {name for kind in SPECS.values() for name in kind.settings.__struct_fields__}
     settings = make_settings(**{name: options[name] for name in fields if options.get(name) is not None})
     assert settings.tracker in flagfile.stem.split("_") or flagfile.stem in ("bundled", "simulated")
     assert not options["dataroot"]

@@ -10,7 +10,7 @@ import jax
 import numpy as np
 
 import jaxdst
-from jaxdst.learned.model_file import TrainedModel
+from jaxdst.runtime.model_file import TrainedModel
 
 JOINED = """
 import sys

@@ -18,7 +18,7 @@ from jaxdst import TrainedModel
 from jaxdst.commands.hosts import use_cores
 from jaxdst.commands.progress import showing_progress
 from jaxdst.commands.train import seed_table
-from jaxdst.learned.model_file import flatten
+from jaxdst.runtime.weights import flatten
 from jaxdst.training.loop import Progress
 from jaxdst.training.train import SeedResult, Training
 

@@ -8,8 +8,8 @@ from jaxdst.dialog.meaning import Context, interpret
 from jaxdst.dialog.ontology import Ontology
 from jaxdst.dialog.strays import StrayCounter
 from jaxdst.dialog.turns import Dialog, Label, Turn
-from jaxdst.encoding.vocabulary import OpenOntology
 from jaxdst.errors import JaxdstError
+from jaxdst.features.vocabulary import OpenOntology
 
 
 def test_decimals_compare_by_value():

@@ -110,7 +110,7 @@ def test_requested_slots_have_the_same_limit_and_an_ontology_lifts_it():
 
 
 def test_a_state_is_refused_by_another_rule_tracker():
-    with pytest.raises(JaxdstError, match="another model"):
+    with pytest.raises(JaxdstError, match="another tracker"):
         Dstc1Baseline().restore_state(Baseline().save_state(Baseline().init()))
 
 

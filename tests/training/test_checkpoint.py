@@ -9,7 +9,7 @@ from jaxdst.corpora.corpus import Corpus
 from jaxdst.dialog.turns import Label
 from jaxdst.errors import JaxdstError
 from jaxdst.training import checkpoint
-from tests.models.samples import CAFE
+from tests.samples import CAFE
 from tests.training.toy import ADAM, DEV, LBFGS, SETTINGS, TRAIN, Toy, fit_toy, train_in_groups_of, weights_of
 
 TOY = Toy([ADAM._replace(gradient="simple"), LBFGS, ADAM._replace(passes=4, patience=2)], dropout=0.3)

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from jaxdst.corpora.corpus import Corpus
 from jaxdst.dialog.turns import Label
-from jaxdst.models import xla
-from jaxdst.models.scan import filter_batch, total_loss
-from tests.models.samples import CAFE, Bench
+from jaxdst.filtering.scan import filter_batch, total_loss
+from jaxdst.runtime import xla
+from tests.samples import CAFE, Bench
 from tests.training.toy import ADAM, DEV, LBFGS, SETTINGS, TRAIN, Toy, fit_toy, train_in_groups_of, weights_of
 
 

@@ -11,7 +11,7 @@ from jaxdst.corpora.corpus import Corpus, read
 from jaxdst.dialog.turns import Dialog, Label, Turn
 from jaxdst.errors import JaxdstError
 from jaxdst.training.preparation import hold_out, prepare
-from tests.models.samples import CAFE, random_dialogs, tiny_settings
+from tests.samples import CAFE, random_dialogs, tiny_settings
 from tests.training.toy import DEV, SETTINGS, TRAIN
 
 
@@ -51,12 +51,16 @@ def test_every_turn_of_a_labelled_dialog_is_in_each_pass_once():
     examples = prepare(SETTINGS, [Corpus.of([*last_only, Dialog("unlabelled", [Turn()])], CAFE)]).training
     assert examples.labelled == len(last_only)
     orders = []
-    for shuffle in (None, 0, 1, 0):
-        plan = examples.plan(shuffle)
+    for plan in (
+        examples.plan,
+        *(examples.shuffled_plan([seed], index) for seed, index in [(0, 0), (0, 1), (0, 0), (1, 0)]),
+    ):
         orders.append([index for batch in plan for index in batch.ravel() if index >= 0])
         assert sorted(orders[-1]) == list(range(sum(len(dialog.turns) for dialog in last_only)))
         assert sum(examples.unpack(batch)[1].has_goal.sum() for batch in examples.batches(plan)) == len(last_only)
-    assert orders[2] != orders[1] == orders[3]
+    assert orders[2] != orders[1] == orders[3] != orders[4]
+    beside_another = [index for batch in examples.shuffled_plan([0, 1], 0) for index in batch[1].ravel() if index >= 0]
+    assert beside_another == orders[4]
 
 
 @pytest.mark.parametrize("tracker", ["dynamic", "dnn", "lsc"])
@@ -65,8 +69,8 @@ def test_the_dev_set_adds_room_but_no_names(tracker):
     dev = Corpus.of([Dialog(str(index), [turn], [Label({"a": ("1", "one", "un")})]) for index in range(50)])
     prepared = prepare(tiny_settings(tracker), [TRAIN], [dev])
     assert prepared.vocabulary == prepare(tiny_settings(tracker), [TRAIN]).vocabulary
-    _, labels = prepared.dev.unpack(next(prepared.dev.batches(prepared.dev.plan())))
-    assert labels.numbers.shape[-2:] == (5, 3)
+    _, labels = prepared.dev.unpack(next(prepared.dev.batches(prepared.dev.plan)))
+    assert labels.value_ids.shape[-2:] == (5, 3)
 
 
 @pytest.mark.parametrize("tracker", ["dynamic", "dnn", "lsc"])
@@ -82,8 +86,8 @@ def test_equation_7_counts_the_turns_that_have_each_goal():
     corpus = Corpus.of([Dialog(str(index), turns, labels) for index in range(50)], CAFE)
     vocabulary = prepare(tiny_settings("sc", prior="counts"), [corpus]).vocabulary
     assert dict(zip(vocabulary.values, vocabulary.value_shares, strict=True)) == {
-        "drink\ttea": 0.5,
-        "drink\tchai": 0.25,
+        ("drink", "tea"): 0.5,
+        ("drink", "chai"): 0.25,
     }
     # A slot can also be unsaid or dontcare.
     assert dict(zip(vocabulary.slots, vocabulary.slot_sizes, strict=True)) == {"drink": 11, "size": 6, "seat": 5}

@@ -6,7 +6,7 @@ import pytest
 
 from jaxdst.errors import JaxdstError
 from jaxdst.training.train import fit
-from tests.models.samples import tiny_settings
+from tests.samples import tiny_settings
 from tests.training.toy import ADAM, DEV, LBFGS, TRAIN, Toy, fit_toy, train_in_groups_of, weights_of
 
 

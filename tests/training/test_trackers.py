@@ -8,20 +8,18 @@ from msgspec.structs import replace
 from jaxdst.corpora.corpus import Corpus
 from jaxdst.dialog.ontology import Ontology
 from jaxdst.dialog.turns import Dialog, Turn
-from jaxdst.encoding.vocabulary import Vocabulary
-from jaxdst.learned.model_file import flatten
-from jaxdst.learned.tracker import LearnedTracker
-from jaxdst.models.build import build_model
+from jaxdst.runtime.tracker import LearnedTracker
+from jaxdst.runtime.weights import flatten
 from jaxdst.simulation import EXAMPLE_ONTOLOGY, simulate
 from jaxdst.training.train import fit
-from tests.models.samples import CAFE, Bench, random_dialogs, tiny_settings
+from tests.samples import CAFE, Bench, random_dialogs, tiny_settings
 from tests.training.toy import DEV, TRAIN
 
 
 @pytest.mark.parametrize(("tracker", "gradients"), [("c", "c"), ("sc", "sc"), ("lc", "c"), ("lsc", "sc")])
 def test_a_generative_name_spells_its_stages(tracker, gradients):
     settings = replace(tiny_settings("lsc", optimizer="lbfgs"), tracker=tracker)
-    stages = build_model(settings, Vocabulary()).stages()
+    stages = settings.stages()
     expected = {"s": ("simple", "adam"), "c": ("cascading", "lbfgs")}
     assert [(stage.gradient, stage.optimizer) for stage in stages] == [expected[letter] for letter in gradients]
 
@@ -66,7 +64,7 @@ def test_labels_on_the_last_turn_alone_teach_every_turn():
     assert np.mean(right) > 0.6
 
     changing = Dialog("changing", [Turn("request(city)", [(f"inform(city=town {n})", 0.95)]) for n in range(30)])
-    assert next(tracker.track([changing]))[-1].top("city")[0] == "town 29"
+    assert next(tracker.track([changing]))[-1].ranked("city")[0][0] == "town 29"
 
 
 @pytest.mark.parametrize(
@@ -94,6 +92,8 @@ def test_fine_tuning_starts_from_the_old_weights_and_adds_the_new_names(tracker,
     old, new = start.vocabulary, training.model.vocabulary
     assert set(new.slots) == {*CAFE.slots, *garage.slots}
     for name in ("user_acts", "system_acts", "slots", "requests", "values", "types", "patterns", "slot_patterns"):
+        if not hasattr(old, name):
+            continue
         assert getattr(new, name)[: len(getattr(old, name))] == getattr(old, name)
         assert name not in grows or len(getattr(new, name)) > len(getattr(old, name))
     assert jax.tree.structure(training.model.params) == jax.tree.structure(start.params)

@@ -1,5 +1,6 @@
 """Training with the recogniser's words."""
 
+from functools import partial
 from random import Random
 
 import jax
@@ -9,14 +10,15 @@ from msgspec.structs import replace
 
 import jaxdst
 from jaxdst import Dialog, Label, Turn
-from jaxdst.encoding.cues import CueTable, cues_of, target_of
-from jaxdst.encoding.marks import system_marks
-from jaxdst.encoding.phrases import sentences_of
-from jaxdst.encoding.vocabulary import Vocabulary, value_key
-from jaxdst.settings import make_settings
-from jaxdst.training.cues import FOLDS, learn_cues
-from jaxdst.training.folds import fold_of
-from tests.models.samples import Bench, random_dialogs, tiny_settings
+from jaxdst.corpora.folds import fold_of
+from jaxdst.features.acts import system_features
+from jaxdst.features.vocabulary import Vocabulary
+from jaxdst.features.words.fitting import FOLDS, fit_ngrams
+from jaxdst.features.words.matches import exact_matcher
+from jaxdst.features.words.ngrams import NgramRegressions, ngram_features
+from jaxdst.features.words.phrases import sentences_of
+from jaxdst.features.words.targets import NgramWeights, Target
+from tests.samples import Bench, random_dialogs, tiny_settings
 
 DRINKS = jaxdst.Ontology({"drink": ["tea", "cocoa", "juice", "milk"]})
 
@@ -73,21 +75,30 @@ def test_words_hidden_in_training_leave_no_trace_of_their_values():
     augmented = bench.model.augment(spoken, jax.random.key(0))
     hidden = ~np.asarray(augmented.speech).any(-1)
 
-    before, after, expected = (np.count_nonzero(each.numbers, -1) for each in (spoken, augmented, wordless))
+    before, after, expected = (np.count_nonzero(each.value_ids, -1) for each in (spoken, augmented, wordless))
     assert (before[hidden] > expected[hidden]).any()
     np.testing.assert_array_equal(after, np.where(hidden[..., None], expected, before))
 
 
 def drink(name):
-    return target_of("value", value_key("drink", name))
+    return Target("value", "drink", name)
 
 
-def cues_from(dialogs, **known):
-    return learn_cues([jaxdst.Corpus.of(dialogs, DRINKS)], make_settings("dynamic", use_asr=True), Vocabulary(**known))
+def fitted_to(dialogs, start=None):
+    finder_for = partial(exact_matcher, Vocabulary())
+    return fit_ngrams([jaxdst.Corpus.of(dialogs, DRINKS)], finder_for, start or NgramWeights())
 
 
-def read(cues, words, opinion):
-    return CueTable(cues).read(cues_of(sentences_of([(words, 1.0)]), [], system_marks("")), opinion)
+def weights_of(fitted):
+    return {name: {fitted.targets[at]: weight for at, weight in row.items()} for name, row in fitted.weights.items()}
+
+
+def counts_of(fitted):
+    return dict(zip(fitted.targets, fitted.counts, strict=True))
+
+
+def read(ngrams, words, opinion):
+    return NgramRegressions(ngrams).read(ngram_features(sentences_of([(words, 1.0)]), [], system_features("")), opinion)
 
 
 def mooing(fold):
@@ -96,17 +107,17 @@ def mooing(fold):
     return [dialog for dialog in calls if fold_of(dialog, FOLDS) == fold]
 
 
-def test_a_dialog_is_never_encoded_with_its_own_cues():
-    whole, by_fold = cues_from([*mooing(3), *map(order, range(100))])
-    assert whole.weights["moo"][drink("milk")] > 1
+def test_a_dialog_is_never_encoded_with_its_own_ngrams():
+    whole, by_fold = fitted_to([*mooing(3), *map(order, range(100))])
+    assert weights_of(whole)["moo"][drink("milk")] > 1
     assert [fold for fold in range(FOLDS) if "moo" not in by_fold[fold].weights] == [3]
 
 
-def test_cues_are_learned_from_the_true_acts_even_where_the_goal_stays():
+def test_ngrams_are_learned_from_the_true_acts_even_where_the_goal_stays():
     turns = [Turn(asr="that one"), Turn(asr="cuckoo")]
     labels = [Label({"drink": ("cocoa",)}, acts=""), Label({"drink": ("cocoa",)}, acts="inform(drink=cocoa)")]
-    cues, _ = cues_from([Dialog(str(n), turns, labels) for n in range(200)])
-    said, unsaid = (read(cues, words, {}).get(drink("cocoa"), 0.0) for words in ("cuckoo", "that one"))
+    ngrams, _ = fitted_to([Dialog(str(n), turns, labels) for n in range(200)])
+    said, unsaid = (read(ngrams, words, {}).get(drink("cocoa"), 0.0) for words in ("cuckoo", "that one"))
     assert unsaid < 0.1 < 0.9 < said
 
 
@@ -115,28 +126,28 @@ def test_a_label_on_the_last_turn_alone_teaches_the_words_before_it():
         word, goal = [("cuckoo", "cocoa"), ("moo", "milk")][index % 2]
         return Dialog(str(index), [Turn(asr=word), Turn(asr="goodbye")], [None, Label({"drink": (goal,)})])
 
-    weights = cues_from([*map(call, range(200))])[0].weights
+    weights = weights_of(fitted_to([*map(call, range(200))])[0])
     assert weights["cuckoo"][drink("cocoa")] > weights["goodbye"][drink("cocoa")]
     assert weights["cuckoo"][drink("cocoa")] > 0 > weights["moo"][drink("cocoa")]
 
 
 def test_a_regression_that_saw_few_turns_leaves_the_slu_its_say():
     def heard_as_milk(turns):
-        cues = cues_from([*map(order, range(100)), *mooing(0)[:turns]])[0]
-        return read(cues, "dairy", {drink("milk"): 0.9})[drink("milk")]
+        ngrams = fitted_to([*map(order, range(100)), *mooing(0)[:turns]])[0]
+        return read(ngrams, "dairy", {drink("milk"): 0.9})[drink("milk")]
 
     never, seldom, often = map(heard_as_milk, (0, 2, 30))
     assert never == 0.9
     assert often < 0.3 < 0.6 < seldom
 
 
-def test_fine_tuning_keeps_the_old_cues_and_adds_new_ones():
-    old, _ = cues_from([*map(order, range(200))])
-    new, _ = cues_from(mooing(0), cues=old)
-    assert new.weights["cuckoo"] == old.weights["cuckoo"]
-    assert new.weights["moo"][drink("milk")] > 0
-    assert new.counts == old.counts | {drink("milk"): len(mooing(0))} | {
-        target_of("slot", "drink"): pytest.approx(old.counts[target_of("slot", "drink")] + len(mooing(0)))
+def test_fine_tuning_keeps_the_old_ngrams_and_adds_new_ones():
+    old, _ = fitted_to([*map(order, range(200))])
+    new, _ = fitted_to(mooing(0), old)
+    assert weights_of(new)["cuckoo"] == weights_of(old)["cuckoo"]
+    assert weights_of(new)["moo"][drink("milk")] > 0
+    assert counts_of(new) == counts_of(old) | {drink("milk"): len(mooing(0))} | {
+        Target("slot", "drink"): pytest.approx(counts_of(old)[Target("slot", "drink")] + len(mooing(0)))
     }
 
 

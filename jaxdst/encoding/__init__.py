@@ -1,1 +1,0 @@
-"""Turns and labels as fixed-size arrays. Needs numpy, but not JAX."""

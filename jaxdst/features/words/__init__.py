@@ -1,0 +1,1 @@
+"""Evidence from the recogniser's words: string matches, and regressions over n-grams."""

@@ -1,0 +1,1 @@
+"""What all learned trackers have in common: the model protocol, the scan, a slot's candidates and the posterior."""

@@ -1,1 +1,0 @@
-"""Trained models behind the tracker interface: model files, batches and live turns."""

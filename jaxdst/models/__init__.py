@@ -1,1 +1,0 @@
-"""The learned trackers, as pure functions of fixed-size arrays."""

@@ -1,1 +1,0 @@
-"""The default tracker: a Bayesian filter in which goals can change."""
