@@ -11,12 +11,18 @@ from jaxdst.errors import JaxdstError
 from jaxdst.limits import MAX_SLOTS
 
 METHODS = ("none", "byconstraints", "byname", "finished", "byalternatives")
+_DETAILS: dict[str, type] = {"required": list, "multivalued": list, "descriptions": dict, "constraints": dict}
+"""The attributes that the written form has only if they hold something, each with its type there."""
 
 
 class _Document(msgspec.Struct):
     informable: dict[str, Any]
     requestable: list[str] = []
     method: list[str] = []
+    required: list[str] = []
+    multivalued: list[str] = []
+    descriptions: dict[str, str] = {}
+    constraints: dict[str, dict[str, Any]] = {}
 
 
 class Ontology:
@@ -25,10 +31,25 @@ class Ontology:
     `slots`, `values` and `requests` map each folded name (see `fold`) to the ontology's spelling, in its order.
     Values of one slot that fold alike, such as 1.1 and 1.10, are there under keys of their own: see `keyed`.
     `lookalikes` has those keys, by the folded slot and the value's `fold_case`. It is empty for most ontologies.
+    The attributes below name slots as they are spelled.
+
+    Attributes:
+        required: The slots that a goal needs before it can be acted on, in the order given.
+        multivalued: The slots that hold several values at once, such as toppings.
+        descriptions: What a slot is for, in words.
+        constraints: A slot's JSON Schema keywords that no tracker applies, such as `{"format": "date"}`.
     """
 
     def __init__(
-        self, informable: Mapping[str, Iterable[str]], requestable: Iterable[str] = (), methods: Iterable[str] = ()
+        self,
+        informable: Mapping[str, Iterable[str]],
+        requestable: Iterable[str] = (),
+        methods: Iterable[str] = (),
+        *,
+        required: Iterable[str] = (),
+        multivalued: Iterable[str] = (),
+        descriptions: Mapping[str, str] | None = None,
+        constraints: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> None:
         self.slots = _spellings(informable, "slots")
         self.values: dict[str, dict[str, str]] = {}
@@ -45,6 +66,10 @@ class Ontology:
             raise JaxdstError(f"the ontology has more slots than the limit of {MAX_SLOTS}")
         self.informable = {self.slots[slot]: tuple(values.values()) for slot, values in self.values.items()}
         self.requestable = tuple(self.requests.values())
+        self.required = self._own_slots(required, "required slots")
+        self.multivalued = self._own_slots(multivalued, "multivalued slots")
+        self.descriptions = {self._own_slot(slot, "descriptions"): text for slot, text in (descriptions or {}).items()}
+        self.constraints = {self._own_slot(slot, "constraints"): dict(by) for slot, by in (constraints or {}).items()}
 
     @classmethod
     def from_dict(cls, document: Mapping[str, Any]) -> Self:
@@ -56,11 +81,12 @@ class Ontology:
         except msgspec.ValidationError as error:
             raise JaxdstError(f"not an ontology: {error}") from error
         informable = {slot: _values(slot, values) for slot, values in parsed.informable.items()}
-        return cls(informable, parsed.requestable, parsed.method)
+        return cls(informable, parsed.requestable, parsed.method, **{key: getattr(parsed, key) for key in _DETAILS})
 
     def to_dict(self) -> dict[str, Any]:
         informable = {slot: list(values) for slot, values in self.informable.items()}
-        return {"informable": informable, "requestable": list(self.requestable), "method": list(self.methods)}
+        details = {key: plain(detail) for key, plain in _DETAILS.items() if (detail := getattr(self, key))}
+        return {"informable": informable, "requestable": list(self.requestable), "method": list(self.methods)} | details
 
     def keyed(self, slot: str, value: str) -> str:
         """What to `fold` to compare a value of a slot, both as written: the value itself, or a lookalike's key."""
@@ -74,6 +100,14 @@ class Ontology:
     def allows_slot(self, slot: str) -> bool:
         """Whether a goal may have this folded slot."""
         return self.allows(slot, DONTCARE)
+
+    def _own_slots(self, names: Iterable[str], kind: str) -> tuple[str, ...]:
+        return tuple([self._own_slot(name, kind) for name in _spellings(names, kind).values()])
+
+    def _own_slot(self, name: str, kind: str) -> str:
+        if fold(name) not in self.slots:
+            raise JaxdstError(f"{name!r:.60} is among the ontology's {kind}, but is not one of its slots")
+        return self.slots[fold(name)]
 
     def _add_values(self, slot: str, values: Iterable[str]) -> None:
         distinct = _spellings(values, f"values of {slot}", fold_case)
@@ -120,7 +154,12 @@ def _check_bare(document: Mapping[str, Any]) -> None:
     """`method` is a fair name for a slot, such as a way to pay, so it is told apart by its values."""
     for key, values in document.items():
         lists_methods = isinstance(values, list | tuple) and any(value in METHODS[1:] for value in values)
-        if key == "requestable" or (key in ("method", "methods") and lists_methods):
+        lists_slots = isinstance(values, list | tuple) and values and all(str(value) in document for value in values)
+        if (
+            key == "requestable"
+            or (key in ("method", "methods") and lists_methods)
+            or (key in _DETAILS and lists_slots)
+        ):
             raise JaxdstError(f'the ontology has "{key}" among its slots; put the slots under "informable"')
 
 

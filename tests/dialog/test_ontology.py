@@ -36,3 +36,25 @@ def test_both_written_forms():
 def test_a_bad_ontology(informable, cause):
     with pytest.raises(JaxdstError, match=cause):
         Ontology(informable)
+
+
+def test_details_are_kept_in_the_slots_own_spelling():
+    ontology = Ontology(
+        {"Size": ["small"], "Toppings": ["ham"], "Day": []},
+        required=["day", "SIZE"],
+        multivalued=["toppings"],
+        descriptions={"size": "How large"},
+        constraints={"day": {"format": "date"}},
+    )
+    again = Ontology.from_dict(ontology.to_dict())
+    assert again == ontology != Ontology(ontology.informable)
+    assert (again.required, again.multivalued) == (("Day", "Size"), ("Toppings",))
+    assert (again.descriptions, again.constraints) == ({"Size": "How large"}, {"Day": {"format": "date"}})
+
+
+def test_details_name_slots_and_go_beside_informable():
+    with pytest.raises(JaxdstError, match="'sise' is among the ontology's required slots"):
+        Ontology({"size": []}, required=["sise"])
+    with pytest.raises(JaxdstError, match='has "required" among its slots'):
+        Ontology.from_dict({"size": ["small"], "required": ["size"]})
+    assert Ontology.from_dict({"required": ["yes", "no"]}).informable == {"required": ("yes", "no")}
