@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from jaxdst.corpora.layouts import LAYOUTS, stays_inside
+from jaxdst.corpora.layouts import LAYOUTS, SGD_SCHEMA, SGD_SPLITS, stays_inside
 from jaxdst.errors import JaxdstError
 from jaxdst.limits import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_MEMBERS, MAX_DIALOG_BYTES
 
@@ -84,6 +84,9 @@ def _top_folder(files: dict[str, bytes]) -> str:
     """People repack a corpus with the folder that they unpacked it into."""
     for name in files:
         folder = f"/{posixpath.dirname(name)}/"
+        for split in SGD_SPLITS.values():
+            if f"/{name}".endswith(f"/{split}/{SGD_SCHEMA}"):
+                return name.removesuffix(f"{split}/{SGD_SCHEMA}")
         for layout in LAYOUTS:
             if name.endswith(layout.list_suffix) and folder.endswith(f"/{layout.config}"):
                 return folder.removesuffix(layout.config)[1:]

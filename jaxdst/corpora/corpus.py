@@ -3,11 +3,12 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Literal, Self
 
 from jaxdst.corpora.datasets import find_dataset, find_ontology
-from jaxdst.corpora.layouts import LAYOUTS
+from jaxdst.corpora.layouts import LAYOUTS, SGD_SPLITS
 from jaxdst.corpora.ontology_file import read_ontology
 from jaxdst.corpora.plain import read_header, read_plain
 from jaxdst.dialog.ontology import Ontology
@@ -43,6 +44,10 @@ class Corpus:
         """Reads each dialog when it is reached. Labels and the recogniser's words are read only on request."""
         return self._source(labels, asr)
 
+    def parts(self) -> list["Corpus"]:
+        """The same dialogs in the same order, as corpora that have one ontology each."""
+        return [self]
+
     def require_ontology(self) -> None:
         """A challenge's figures depend on its ontology, which the test archives lack."""
         challenge = self.name[:5].lower()
@@ -59,13 +64,27 @@ class Corpus:
         return f"Corpus(name={self.name!r}, kind={self.kind!r}, ontology={self.ontology!r})"
 
 
+class Joined(Corpus):
+    """Corpora of several domains as one. It has no ontology of its own."""
+
+    def __init__(self, name: str, parts: Sequence[Corpus]) -> None:
+        def source(labels: bool, asr: bool) -> Iterator[Dialog]:
+            return chain.from_iterable(part.dialogs(labels, asr) for part in parts)
+
+        super().__init__(name, "plain", None, source)
+        self._parts = list(parts)
+
+    def parts(self) -> list[Corpus]:
+        return self._parts.copy()
+
+
 def read(
     dataset: PathLike, dataroot: PathLike | Sequence[PathLike] = (), ontology: Ontology | PathLike | None = None
 ) -> Corpus:
     """Opens a dataset.
 
     Args:
-        dataset: A DSTC dataset's name, such as `dstc2_dev` or `train3.half1`, or the path of a plain file.
+        dataset: A dataset's name, such as `dstc2_dev`, `train3.half1` or `sgd_dev`, or the path of a plain file.
         dataroot: Where to look for a name: unpacked archives, their `data` folders or the archives themselves.
             By default, the download cache.
         ontology: An ontology, or its file, to use in place of the dataset's own.
@@ -79,7 +98,13 @@ def read(
             raise JaxdstError(f"{path}: a dataset is a name or a regular file; a folder of DSTC calls is a dataroot")
         return Corpus(path.stem, "plain", ontology or read_header(path), partial(read_plain, path))
     dataroots = [dataroot] if isinstance(dataroot, str | os.PathLike) else list(dataroot)
-    found = find_dataset(str(dataset).strip(), dataroots)
+    name = str(dataset).strip()
+    if name in SGD_SPLITS:
+        from jaxdst.corpora.sgd import read_services
+
+        services = read_services(name, dataroots)
+        return Joined(name, [Corpus.of(dialogs, ontology or own, f"{name} {each}") for each, own, dialogs in services])
+    found = find_dataset(name, dataroots)
     return Corpus(found.name, found.layout.kind, ontology or find_ontology(found, dataroots), found.dialogs)
 
 

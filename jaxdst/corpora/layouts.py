@@ -1,4 +1,4 @@
-"""The names of the files inside a DSTC corpus, packed or not. They use forward slashes."""
+"""The names of the files inside a corpus, packed or not. They use forward slashes."""
 
 import re
 from typing import Literal, NamedTuple
@@ -20,6 +20,10 @@ DSTC1 = Layout("dstc1", "config/", ".sessions", "", "dstc.log.json", "dstc.label
 DSTC1_OFFICIAL = DSTC1._replace(config="install/config/", calls="data/")
 LAYOUTS = (DSTC2, DSTC1_OFFICIAL, DSTC1)
 """One whose folder of lists ends like another's comes before it."""
+
+SGD_SPLITS = {"sgd_train": "train", "sgd_dev": "dev", "sgd_test": "test"}
+"""The folder of each of Schema-Guided Dialogue's datasets, in which its schema lies beside its dialogs."""
+SGD_SCHEMA = "schema.json"
 
 
 def stays_inside(name: str) -> bool:

@@ -1,4 +1,4 @@
-"""The places that hold DSTC files: unpacked folders and archives."""
+"""The places that hold a corpus's files: unpacked folders and archives."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from jaxdst.corpora.decoding import check_size
-from jaxdst.corpora.layouts import DSTC1_OFFICIAL, LAYOUTS
+from jaxdst.corpora.layouts import DSTC1_OFFICIAL, LAYOUTS, SGD_SCHEMA, SGD_SPLITS
 from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike, cache_folder
 
@@ -85,21 +85,24 @@ def _places(path: Path) -> list[Path]:
         ):
             return [parent]
     if path.is_file() or _is_unpacked(path):
-        return [path]
+        # SGD's archive has a top folder, so it stays apart where several archives are unpacked together.
+        return [path, path / "sgd"] if _is_unpacked(path / "sgd") else [path]
     if inside := _inside(path):
         return inside
     for parent in parents:
         if _is_unpacked(parent):
             return [parent]
     lists = " or ".join(f"{layout.config}*{layout.list_suffix}" for layout in LAYOUTS)
-    raise JaxdstError(f"the dataroot {path} holds no DSTC corpus: no {lists}")
+    raise JaxdstError(f"the dataroot {path} holds no DSTC corpus: no {lists}, nor SGD's */{SGD_SCHEMA}")
 
 
 def _inside(path: Path) -> list[Path]:
     """The corpora side by side in one folder, unpacked ones first."""
     unpacked = [child for child in sorted(path.glob("[!.]*")) if _is_unpacked(child)]
-    return unpacked + sorted(path.glob("dstc*.tar.gz"))
+    return unpacked + sorted(path.glob("dstc*.tar.gz")) + sorted(path.glob("sgd*.tar.*"))
 
 
 def _is_unpacked(path: Path) -> bool:
+    if any((path / split / SGD_SCHEMA).is_file() for split in SGD_SPLITS.values()):
+        return True
     return any(any((path / layout.config).glob(f"*{layout.list_suffix}")) for layout in LAYOUTS)
