@@ -1,12 +1,18 @@
 """Worse versions of any dialog, real or simulated, to measure or train robustness. Labels stay as they are."""
 
 from collections.abc import Callable
+from operator import itemgetter
 from random import Random
 
 from msgspec.structs import replace
 
-from jaxdst.dialog.turns import Dialog, NBest, Turn
+from jaxdst.dialog.acts import THIS, Act, fold, format_acts, parse_acts
+from jaxdst.dialog.meaning import read_utterance
+from jaxdst.dialog.turns import Dialog, NBest
+from jaxdst.simulation.domain import Domain, act
+from jaxdst.simulation.recogniser import Recogniser
 from jaxdst.simulation.scores import distort
+from jaxdst.simulation.settings import Noise
 
 
 def one_best(dialog: Dialog, certain: bool = False) -> Dialog:
@@ -26,11 +32,31 @@ def miscalibrated(dialog: Dialog, seed: int = 0) -> Dialog:
     return _rewrite(dialog, rescore)
 
 
+def misheard(dialog: Dialog, domain: Domain, noise: Noise | None = None, seed: int = 0) -> Dialog:
+    """Passes each turn's best SLU hypothesis through a simulated recogniser, by default one drawn for this dialog."""
+    rng = Random(f"misheard {seed} {dialog.id}")
+    recogniser = Recogniser(domain, list(domain.values), noise or Noise.draw(rng), rng)
+    turns = []
+    for turn in dialog.turns:
+        best = max(turn.user, key=itemgetter(1))[0] if turn.user else ""
+        said = [each for acts in parse_acts(best) for each in _one_pair_each(acts, domain)]
+        heard = recogniser.hear(said, asked=bool(read_utterance(turn.system).context.slot))
+        turns.append(replace(turn, user=[(format_acts(hypothesis), score) for hypothesis, score in heard]))
+    return replace(dialog, turns=turns)
+
+
+def _one_pair_each(whole: Act, domain: Domain) -> list[Act]:
+    """Each can be lost or mistaken alone. The recogniser knows only the domain's slots, in their own spelling."""
+    known = domain.ontology.requests if whole.type == "request" else domain.ontology.slots | {THIS: THIS}
+    acts = [act(whole.type, known[fold(slot)], value) for slot, value in whole.pairs if fold(slot) in known]
+    return acts if whole.pairs else [whole]
+
+
 def _rewrite(dialog: Dialog, change: Callable[[NBest], NBest]) -> Dialog:
     # All SLU lists go first, so that their draws do not depend on whether the dialog was read with its ASR lists.
     users = [change(_ranked(turn.user)) for turn in dialog.turns]
     turns = [
-        Turn(turn.system, user, change(_ranked(turn.asr)), turn.restart)
+        replace(turn, user=user or turn.user, asr=change(_ranked(turn.asr)))
         for turn, user in zip(dialog.turns, users, strict=True)
     ]
     return replace(dialog, turns=turns)

@@ -63,7 +63,7 @@ def _dialog(dialog_id: str, domain: Domain, noise: Noise | None, style: Style | 
         heard = recogniser.hear(said, asked=bool(context.slot))
         n_best = [(format_acts(hypothesis), score) for hypothesis, score in heard]
         turn = Turn(prompt_text, n_best, asr_list(heard, said, words_rng) if words_rng else ())
-        label = _next_label(label, prompt_text, format_acts(said), domain)
+        label = _next_label(label, prompt_text, format_acts(said), user.implied, domain)
         turns.append(turn)
         labels.append(label)
         if BYE in said or len(turns) == style.max_turns:
@@ -71,14 +71,14 @@ def _dialog(dialog_id: str, domain: Domain, noise: Noise | None, style: Style | 
         prompt = system.respond(n_best, context)
 
 
-def _next_label(label: Label, prompt: str, acts: str, domain: Domain) -> Label:
-    """DSTC2's rules: goal and method follow what the user has said, and a request counts in its own turn only."""
+def _next_label(label: Label, prompt: str, acts: str, implied: dict[str, str], domain: Domain) -> Label:
+    """The goal and the method follow what the user has said or agreed to, and a request lasts one turn."""
     meant = acts
     if domain.ontology.lookalikes:
         turn = keyed_turn(Turn(prompt, acts), domain.ontology)
         prompt, meant = turn.system, turn.user[0][0]
     said = interpret(meant, read_utterance(prompt).context)
-    goal = dict(label.goal)
+    goal = dict(label.goal) | {slot: (value,) for slot, value in implied.items()}
     for pair in said.sets.items():
         slot, value = domain.spell(*pair)
         goal[slot] = (value,)

@@ -4,6 +4,7 @@ from random import Random
 from typing import Self
 
 from msgspec import Struct
+from msgspec.structs import fields
 
 from jaxdst.limits import MAX_HYPOTHESES, MAX_SLOTS, MAX_TURNS, check_range
 
@@ -66,6 +67,10 @@ class Style(Struct, frozen=True, kw_only=True):
         browsing: The chance, after each new offer, that the user asks for another. Near 1, dialogs are long and
             repetitive.
         go_back_rate: The chance that the user answers a wrong implicit confirmation with `goback`.
+        read_back_rate: The chance that the system reads all its values back before it acts on them.
+        offer_rate: The chance that it offers a value of its own, when it has none or cannot help with the user's.
+        terseness: The chance that the user answers a wrong read-back, choice or implicit confirmation with a bare no.
+        question_rate: The chance in each turn that the user only asks about a value, or says nothing.
         slots: The most slots that one dialog is about.
         max_turns: The user hangs up after this many turns.
     """
@@ -76,18 +81,26 @@ class Style(Struct, frozen=True, kw_only=True):
     change_rate: float = 0.015
     browsing: float = 0.2
     go_back_rate: float = 0.0
+    read_back_rate: float = 0.0
+    offer_rate: float = 0.0
+    terseness: float = 0.3
+    question_rate: float = 0.0
     slots: int = 4
     max_turns: int = 30
 
     def __post_init__(self) -> None:
-        for name in ("explicit_below", "implicit_below", "canthelp_rate", "change_rate", "browsing", "go_back_rate"):
-            check_range(name, getattr(self, name), 0.0, 1.0)
+        for field in fields(self):
+            if field.type is float:
+                check_range(field.name, getattr(self, field.name), 0.0, 1.0)
         check_range("slots", self.slots, 1, MAX_SLOTS)
         check_range("max_turns", self.max_turns, 1, MAX_TURNS)
 
     @classmethod
     def draw(cls, rng: Random) -> Self:
-        """A system that confirms explicitly, implicitly, both ways or never. One dialog in twelve drags on."""
+        """A system that confirms explicitly, implicitly, both ways or never, and may read back and offer.
+
+        One dialog in twelve drags on.
+        """
         low, high = rng.uniform(0.4, 0.8), min(1.0, rng.uniform(0.6, 1.2))
         explicit_below, implicit_below = rng.choice(((high, 0.0), (0.0, high), (low, high), (0.0, 0.0)))
         long = rng.random() < 1 / 12
@@ -98,6 +111,10 @@ class Style(Struct, frozen=True, kw_only=True):
             change_rate=rng.choice((0.0, 0.02, 0.08, 0.2)),
             go_back_rate=rng.choice((0.0, 0.5)),
             browsing=0.92 if long else rng.uniform(0.0, 0.4),
+            read_back_rate=rng.choice((0.0, 1.0, 1.0)),
+            offer_rate=rng.choice((0.0, 0.2, 0.5)),
+            terseness=rng.uniform(0.1, 0.6),
+            question_rate=rng.choice((0.0, 0.05, 0.1)),
             slots=rng.randint(2, 6),
             max_turns=60 if long else 30,
         )

@@ -16,7 +16,7 @@ _FEW_VALUES = 10
 
 
 class System:
-    """Asks for some of a dialog's slots, confirms what it doubts, then offers an item and answers questions."""
+    """Asks for some of a dialog's slots, confirms what it doubts, may read back, then offers an item to ask about."""
 
     def __init__(
         self, domain: Domain, slots: list[str], style: Style, rng: Random, is_odd: Callable[[str, str], bool]
@@ -29,6 +29,9 @@ class System:
         self._belief: dict[str, dict[str, float]] = {}
         self._settled: dict[str, str] = {}
         self._unavailable: dict[Pair, bool] = {}
+        self._proposed: dict[str, str] = {}
+        self._agreed: dict[str, str] = {}
+        self._reads_back = bool(style.read_back_rate) and rng.random() < style.read_back_rate
         self._item: dict[str, str] = {}
         self._item_constraints: dict[str, str] | None = None
 
@@ -44,6 +47,8 @@ class System:
         if context.confirmed and "affirm" in best.utterance.types:
             slot, value = self._domain.spell(*context.confirmed)
             self._belief[slot], self._settled[slot] = {value: 1.0}, value
+        if self._proposed and (reply := self._follow_proposal(best)):
+            return reply
         if "goback" in best.utterance.types and self._echoed:
             slot, _ = self._echoed.popitem()
             self._belief.pop(slot, None)
@@ -57,14 +62,48 @@ class System:
         missing = [slot for slot in self._required if slot not in believed]
         constraints = {slot: value for slot, value in believed.items() if value != DONTCARE}
         if failed := [pair for pair in constraints.items() if self._is_unavailable(pair)]:
+            if self._offers():
+                slot, value = failed[0]
+                other = self._domain.other_value(self._rng, slot, value)
+                return [act("canthelp", slot, value), *self._propose("offer", {slot: other})]
             others = [pair for pair in constraints.items() if pair != failed[0] and self._rng.random() < 0.6]
             return [Act("canthelp", (failed[0], *others))]
         if missing or not believed:
             slot = missing[0] if missing else self._rng.choice(self._slots)
+            if missing and self._offers():
+                return self._propose("offer", {slot: self._domain.draw_value(self._rng, slot)})
             if missing and self._rng.random() < 0.1:
                 self._required.remove(slot)
             return [*self._echo(believed), act("request", slot)]
+        if self._reads_back and believed != self._agreed:
+            unsaid = [slot for slot in self._slots if slot not in believed and self._rng.random() < 0.5]
+            return self._propose("expl-conf", believed | {slot: self._domain.values[slot][0] for slot in unsaid})
         return self._offer(constraints, best)
+
+    def _offers(self) -> bool:
+        return bool(self._style.offer_rate) and self._rng.random() < self._style.offer_rate
+
+    def _propose(self, act_type: str, pairs: dict[str, str]) -> list[Act]:
+        self._proposed = pairs
+        return [Act(act_type, tuple(pairs.items()))]
+
+    def _follow_proposal(self, heard: Said) -> list[Act]:
+        """Takes in the answer to a read-back or an offer, and gives a reply if that calls for one."""
+        proposed, self._proposed, types = self._proposed, {}, heard.utterance.types
+        if "affirm" in types:
+            for slot, value in proposed.items():
+                self._belief[slot], self._settled[slot], self._unavailable[slot, value] = {value: 1.0}, value, False
+            self._agreed = self._agreed | proposed
+        elif heard.utterance.requests:
+            self._proposed = proposed
+            asked = self._domain.ontology.requests[heard.utterance.requests[0]]
+            return [act("inform", asked, self._domain.draw_value(self._rng, asked))]
+        elif "negate" in types and not heard.sets:
+            slot = min(
+                proposed, key=lambda slot: self._belief.get(slot, {}).get(proposed[slot], 0.0) + self._rng.random() / 4
+            )
+            return [act("request", slot)]
+        return []
 
     def _update(self, readings: list[tuple[Said, float]]) -> None:
         evidence: dict[str, dict[str, float]] = {}
