@@ -19,7 +19,7 @@ _HOMES = {
     "dialog.belief": ("Belief",),
     "dialog.ontology": ("Ontology",),
     "dialog.turns": ("Dialog", "Label", "Turn"),
-    "errors": ("JaxdstError",),
+    "errors": ("JaxdstError", "SchemaWarning"),
     "reports.tables": ("comparison_table", "featured_table"),
     "reports.terminal": ("show_dialog",),
     "runtime.model_file": ("TrainedModel",),
@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from jaxdst.dialog.turns import Label as Label
     from jaxdst.dialog.turns import Turn as Turn
     from jaxdst.errors import JaxdstError as JaxdstError
+    from jaxdst.errors import SchemaWarning as SchemaWarning
     from jaxdst.reports.tables import comparison_table as comparison_table
     from jaxdst.reports.tables import featured_table as featured_table
     from jaxdst.reports.terminal import show_dialog as show_dialog

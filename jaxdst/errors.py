@@ -7,3 +7,7 @@ class JaxdstError(ValueError):
 
 class ActSyntaxError(JaxdstError):
     """A text that is not a list of dialog acts."""
+
+
+class SchemaWarning(UserWarning):
+    """A schema narrows a slot in a way that trackers do not apply."""

@@ -1,7 +1,7 @@
 """The forms in which the public functions take a dataset or an ontology."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from jaxdst.corpora.corpus import Corpus, read
@@ -11,7 +11,8 @@ from jaxdst.dialog.turns import Dialog
 from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike
 
-OntologyLike = Ontology | Mapping[str, Any] | PathLike
+OntologyLike = Ontology | Mapping[str, Any] | Sequence[Mapping[str, Any]] | type | PathLike
+"""What `Ontology.from_dict` takes, such as a JSON Schema or a Pydantic class, or a file of it."""
 Dataset = Corpus | PathLike | Iterable[Dialog]
 """A corpus, a plain file's path, a downloaded dataset's name, or dialogs."""
 
@@ -19,11 +20,9 @@ Dataset = Corpus | PathLike | Iterable[Dialog]
 def as_ontology(ontology: OntologyLike) -> Ontology:
     if isinstance(ontology, Ontology):
         return ontology
-    if isinstance(ontology, Mapping):
-        return Ontology.from_dict(ontology)
     if isinstance(ontology, str | os.PathLike):
         return read_ontology(os.path.expanduser(ontology))  # noqa: PTH111
-    raise JaxdstError(f"an ontology is an Ontology, a dict or a file's path, not {type(ontology).__name__}")
+    return Ontology.from_dict(ontology)
 
 
 def as_corpus(dataset: Dataset) -> Corpus:

@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
@@ -40,6 +41,7 @@ def main() -> NoReturn:
     for number in (signal.SIGINT, signal.SIGTERM):  # A plain kill, too, tidies up and says how to resume.
         signal.signal(number, _interrupt)
     sys.unraisablehook = _report_unraisable
+    warnings.formatwarning = lambda message, *place, **line: f"Warning: {message}\n"
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # On failure, a normal exit would wait for other hosts, flush a closed pipe, or free what XLA is still compiling.

@@ -1,5 +1,6 @@
-"""Ontologies as JSON files."""
+"""Ontologies as JSON or YAML files."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -11,20 +12,28 @@ from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike
 from jaxdst.limits import MAX_DIALOG_BYTES
 
-_DOCUMENT = msgspec.json.Decoder(dict[str, Any])
+_DOCUMENT: "msgspec.json.Decoder[Any]" = msgspec.json.Decoder()
 
 
 def read_ontology(path: PathLike) -> Ontology:
-    """Reads DSTC2's form (`informable`, `requestable`, `method`), or a bare map from slots to values."""
+    """Reads any form that `Ontology.from_dict` takes. `FILE#NAME` picks a service, a tool or a Rasa form."""
+    file_path, name = os.fspath(path), None
+    if "#" in file_path and not os.path.exists(file_path):  # noqa: PTH110
+        file_path, name = file_path.rsplit("#", 1)
     try:
-        with Path(path).open("rb") as file:
-            return parse_ontology(file.read(MAX_DIALOG_BYTES + 1))
+        with Path(file_path).open("rb") as file:
+            data = file.read(MAX_DIALOG_BYTES + 1)
+        if not file_path.lower().endswith((".yml", ".yaml")):
+            return parse_ontology(data, name)
+        from jaxdst.corpora.yaml_file import parse_yaml
+
+        return Ontology.from_dict(parse_yaml(data), name)
     except OSError as error:
         raise JaxdstError(f"{path}: cannot be read: {error.strerror}") from error
     except JaxdstError as error:
-        raise JaxdstError(f"{path}: {error}") from error
+        raise JaxdstError(f"{file_path}: {error}") from error
 
 
-def parse_ontology(data: bytes) -> Ontology:
+def parse_ontology(data: bytes, name: str | None = None) -> Ontology:
     check_size(len(data))
-    return Ontology.from_dict(decode(data, _DOCUMENT))
+    return Ontology.from_dict(decode(data, _DOCUMENT), name)

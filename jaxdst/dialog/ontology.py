@@ -7,6 +7,7 @@ from typing import Any, Self
 import msgspec
 
 from jaxdst.dialog.acts import DONTCARE, fold, fold_case
+from jaxdst.dialog.schemas.forms import EXPECTED, own_form
 from jaxdst.errors import JaxdstError
 from jaxdst.limits import MAX_SLOTS
 
@@ -72,14 +73,19 @@ class Ontology:
         self.constraints = {self._own_slot(slot, "constraints"): dict(by) for slot, by in (constraints or {}).items()}
 
     @classmethod
-    def from_dict(cls, document: Mapping[str, Any]) -> Self:
-        """Reads DSTC2's form (`informable`, `requestable`, `method`), or a bare map from slots to values."""
+    def from_dict(cls, document: object, name: str | None = None) -> Self:
+        """Reads slots with their values, DSTC2's form, a JSON Schema or tool, an SGD service or a Rasa domain.
+
+        Args:
+            name: Which one to read of a list of tools or services, or the Rasa form whose slots are required.
+        """
+        document = own_form(document, name)
         if "informable" not in document:
             _check_bare(document)
         try:
             parsed = msgspec.convert(document if "informable" in document else {"informable": document}, _Document)
         except msgspec.ValidationError as error:
-            raise JaxdstError(f"not an ontology: {error}") from error
+            raise JaxdstError(f"not an ontology: {error}; {EXPECTED}") from error
         informable = {slot: _values(slot, values) for slot, values in parsed.informable.items()}
         return cls(informable, parsed.requestable, parsed.method, **{key: getattr(parsed, key) for key in _DETAILS})
 
@@ -141,7 +147,7 @@ def _values(slot: str, written: object) -> list[str]:
         values = msgspec.convert(written, list[str | int | float | bool])
     except msgspec.ValidationError as error:
         cause = f"the values of {slot!r:.60} must be a list of texts or numbers, not {written!r:.60}"
-        raise JaxdstError(f"not an ontology: {cause}") from error
+        raise JaxdstError(f"not an ontology: {cause}; {EXPECTED}") from error
     for number, count in Counter(value for value in values if isinstance(value, float)).items():
         if count > 1:
             raise JaxdstError(
