@@ -116,8 +116,10 @@ def gradient(root: str, tracker: str, seeds: int = 1, forward: bool = False, **c
         turns, labels = examples.unpack(batch)
         return total_loss(objective.model, filter_batch(objective.model, objective.to_params(own), turns), labels)
 
+    gradient = objective.gradient(objective.model.settings.stages()[-1])
+
     def gradients() -> None:
-        jax.block_until_ready([objective.gradient((weights, numbers, batch), (False, 0)) for batch in for_each_seed])
+        jax.block_until_ready([gradient((weights, numbers, batch), (False, 0)) for batch in for_each_seed])
 
     compiled = group.map(loss)
 

@@ -20,7 +20,12 @@ NO_FLAG = Meta(extra={"flag": False})
 
 
 class Stage(NamedTuple):
-    """One leg of training. `frozen` names top-level groups of weights that it leaves alone."""
+    """One leg of training.
+
+    Attributes:
+        frozen: Top-level groups of weights that it leaves alone.
+        without: Groups that do nothing until they are trained. To save time, a new model's `step` is not given them.
+    """
 
     name: str
     optimizer: Literal["adam", "lbfgs"]
@@ -28,6 +33,7 @@ class Stage(NamedTuple):
     learning_rate: float
     gradient: Literal["cascading", "simple"] = "cascading"
     frozen: tuple[str, ...] = ()
+    without: tuple[str, ...] = ()
     weight_decay: float = 0.0
     epsilon: float = 1e-8
     patience: int | None = None

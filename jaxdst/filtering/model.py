@@ -1,7 +1,7 @@
 """What the scan, the trainer and a live tracker need of a model."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import jax
 import jax.numpy as jnp
@@ -25,7 +25,12 @@ class Model(ABC, Generic[StateT]):
 
     The state is any pytree of arrays. A model whose state is just its `Posterior` needs only `init_params` and `step`;
     one with a memory also has its own `init`, `posterior` and `resume`. A `turn` has its blocks' arrays.
+
+    Attributes:
+        unpenalised: Top-level groups of weights that `regularisation` does not apply to.
     """
+
+    unpenalised: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, settings: Settings, vocabulary: Vocabulary) -> None:
         self.settings, self.vocabulary = settings, vocabulary

@@ -26,7 +26,7 @@ class Adam:
     """With a clipped gradient, and a learning rate that warms up and then falls along a cosine."""
 
     def __init__(self, objective: Objective, stage: Stage) -> None:
-        self._objective, self._stage = objective, stage
+        self._objective, self._stage, self._gradient = objective, stage, objective.gradient(stage)
         steps = max(2, stage.passes * len(objective.examples.plan))
         warm_up = round(_WARM_UP * steps)
         rate = optax.warmup_cosine_decay_schedule(
@@ -47,7 +47,7 @@ class Adam:
         plan, on_devices = examples.shuffled_plan(seeds.tolist(), index), group.scatter(seeds)
         for number, batch in enumerate(examples.batches(plan)):
             common = (self._stage.gradient == "simple", index * len(plan) + number)
-            loss_and_gradient = self._objective.gradient((state.weights, on_devices, group.scatter(batch)), common)
+            loss_and_gradient = self._gradient((state.weights, on_devices, group.scatter(batch)), common)
             state = self._update((state, loss_and_gradient), number == 0)
         return state
 
@@ -100,7 +100,7 @@ class Lbfgs:
     """
 
     def __init__(self, objective: Objective, stage: Stage) -> None:
-        self._objective = objective
+        self._objective, self._gradient = objective, objective.gradient(stage)
         self._transform = _only_unfrozen(optax.lbfgs(linesearch=None), objective, stage)
         self.start = objective.group.map(lambda weights, _: self._start_one(weights))
         self._trial = objective.group.map(lambda state, _: _trial_point(state))
@@ -112,7 +112,7 @@ class Lbfgs:
         trial, total, on_devices = self._trial(state, ()), None, group.scatter(seeds)
         for batch in examples.batches(examples.plan):
             for_each_seed = group.scatter(np.broadcast_to(batch, (len(seeds), *batch.shape)))
-            part = self._objective.gradient((trial, on_devices, for_each_seed), (False, 0))
+            part = self._gradient((trial, on_devices, for_each_seed), (False, 0))
             total = part if total is None else self._add((total, part), ())
         return self._update((state, total), ())
 

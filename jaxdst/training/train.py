@@ -53,7 +53,7 @@ def fit(
     if ensemble and not spec.can_average:
         raise JaxdstError(f"seeds of {settings.tracker} cannot make ensembles: each has joint goals of its own")
     vocabulary, training, held_out = prepare(settings, corpora, dev, start.vocabulary if start else None)
-    objective = Objective(spec.model(settings, vocabulary), training, settings.regularisation, len(seeds))
+    objective = Objective(spec.model(settings, vocabulary), training, settings.regularisation, len(seeds), bool(start))
     run = msgspec.structs.asdict(settings) | {
         "seeds": (seeds.start, seeds.stop),
         "devices": objective.group.size,
