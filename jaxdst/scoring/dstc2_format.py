@@ -53,6 +53,8 @@ def from_belief(belief: Belief, ontology: Ontology | None, is_challenge: bool) -
         for slot, unheard in belief.unheard.items():
             if shares := _unheard_shares(unheard, ontology.informable.get(slot, ()), goals.get(slot, {})):
                 goals[slot] = goals.get(slot, {}) | shares
+                # A joint list would need every share in every partition. Without one, the scorer multiplies the slots.
+                turn.pop("goal-labels-joint", None)
     if live := _live(belief, goals):
         turn["jaxdst-live"] = live
     turn["goal-labels"] = {slot: bounded(values) for slot, values in goals.items()}

@@ -86,6 +86,14 @@ def test_in_the_challenge_the_values_not_held_get_small_shares(unheard, share, t
     )
 
 
+@pytest.mark.parametrize(("unheard", "official"), [(0.3, False), (0.005, True)])
+def test_a_turn_with_shares_keeps_its_partitions_for_reading_back_alone(unheard, official, tmp_path):
+    belief = Belief({"route": {"a": 0.6}}, unheard={"route": unheard}, partitions=(Goal({"route": "a"}, 0.6),))
+    assert ("goal-labels-joint" in written(belief, "dstc2", ONTOLOGY, tmp_path / "t.json")) == official
+    corpus = corpus_of([{}], "dstc2", ONTOLOGY)
+    assert TrackFile(tmp_path / "t.json", corpus).beliefs(next(iter(corpus)))[0].partitions == belief.partitions
+
+
 def test_a_threshold_that_next_to_nothing_reaches_is_not_offered():
     scores = score(*graded([(0.99, True)] + [(0.9, index % 2 == 0) for index in range(199)]))
     assert scores.threshold() is None and "No confidence threshold is usable" in featured_table(scores)
