@@ -79,7 +79,7 @@ def features(bench: Bench) -> None:
     turns.write_text("".join(json.dumps(line) + "\n" for line in lines))
     short = {
         "sc": {"iterations": 3},
-        "lsc": {"iterations": 3},
+        "lsc": {"iterations": 3, "lstm_epochs": 0},
         "dnn": {"shared_epochs": 3},
         "dynamic": {},
         "dynamic, ASR": {"use_asr": True},

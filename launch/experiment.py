@@ -32,11 +32,12 @@ Row = Mapping[str, object]
 
 
 class Run(NamedTuple):
-    """A finished training run. `seeds` has the file of each seed that did not diverge."""
+    """A finished training run, with the file and the training objective of each seed that did not diverge."""
 
     model: Path
     seeds: list[Path]
     cpu_seconds: float
+    objectives: list[float]
 
 
 class Experiment:
@@ -93,12 +94,12 @@ class Experiment:
             for result in seeds:
                 result.model.save(folder / f"seed{result.seed}.safetensors")  # type: ignore[union-attr]
             with atomic_write(record) as file:
-                file.write(json.dumps({"flags": chosen, "cpu_seconds": seconds}, indent=1).encode())
-        return Run(
-            folder / "model.safetensors",
-            sorted(folder.glob("seed*.safetensors")),
-            json.loads(record.read_text())["cpu_seconds"],
-        )
+                objectives = {result.seed: result.objective for result in seeds}
+                written = {"flags": chosen, "cpu_seconds": seconds, "objectives": objectives}
+                file.write(json.dumps(written, indent=1).encode())
+        kept = json.loads(record.read_text())
+        files = [folder / f"seed{seed}.safetensors" for seed in kept["objectives"]]
+        return Run(folder / "model.safetensors", files, kept["cpu_seconds"], list(kept["objectives"].values()))
 
     def score(self, model: Path | str, corpus: jaxdst.Corpus, heard: jaxdst.Corpus | None = None) -> Scores:
         """Scores a model, or a rule tracker, on `corpus`. It is given `heard`, an altered copy, if there is one."""

@@ -1,9 +1,18 @@
-"""Lee and Kim's Table 5: the four variants, trained on train and dev, their spread over seeds, and two claims."""
+"""Lee and Kim's Table 5: the four variants, trained on train and dev, and the paper's claims.
 
-from statistics import mean
+Of each tracker's seeds, only the one with the lowest training objective is scored.
+"""
+
+from pathlib import Path
 
 from experiment import DSTC2_FLAGS, Experiment, Row, gain, with_interval
+from msgspec.structs import replace
 
+import jaxdst
+from jaxdst.commands.flags import Flag
+from jaxdst.scoring.scores import Scores
+
+LSC_SEEDS = Flag("lsc_seeds", "integer", "Seeds for lsc.", 100)
 STATS = ("acc", "l2", "avgp", "mrr", "roc.v1_eer", "roc.v1_ca05")
 # On the whole test set. The paper prints its two ROC rows the wrong way round.
 PUBLISHED = {
@@ -13,6 +22,7 @@ PUBLISHED = {
     "lc": (0.710, 0.441, 0.605, 0.780, 0.236, 0.346),
     "lsc": (0.741, 0.394, 0.677, 0.809, 0.285, 0.331),
 }
+OTHERS = ("dnn", "dynamic", "dynamic_asr")
 CLAIMS = {
     "the simple gradient helps, without the LSTM": ("sc", "c"),
     "the simple gradient helps, with the LSTM": ("lsc", "lc"),
@@ -22,33 +32,26 @@ CLAIMS = {
 
 
 def main() -> None:
-    experiment = Experiment(__doc__, DSTC2_FLAGS, seeds=8, parts=[*PUBLISHED, "dnn"])
+    experiment = Experiment(__doc__, [*DSTC2_FLAGS, LSC_SEEDS], seeds=8, parts=[*PUBLISHED, *OTHERS])
     options = experiment.options
     test = experiment.read(options.test)
     table: list[Row] = []
-    spread: list[Row] = []
     scores = {}
-    for name in experiment.wanted([*PUBLISHED, "dnn"]):
-        run = None if name == "focus" else experiment.train(f"dstc2_{name}", [options.train, options.dev])
+    for name in experiment.wanted([*PUBLISHED, *OTHERS]):
+        seeds = options.lsc_seeds if name == "lsc" else options.seeds
+        run = None
+        if name != "focus":
+            run = experiment.train(f"dstc2_{name}", [options.train, options.dev], f"--seeds={seeds}")
         scores[name] = experiment.score(run.model if run else name, test)
-        ours = {
-            stat: with_interval(scores[name], "joint", stat) if stat in STATS[:2] else scores[name].get("joint", stat)
-            for stat in STATS
-        }
-        table.append({"tracker": name, "source": f"ours, {test.name}", **ours})
+        cost = {"seeds": len(run.seeds), "CPU seconds": round(run.cpu_seconds)} if run else {}
+        table.append({"tracker": name, "source": f"ours, {test.name}", **figures(scores[name]), **cost})
+        if run and name == "lsc":
+            plain = experiment.score(without_unheard(run.model), test)
+            table.append({"tracker": name, "source": "ours, with unheard taken for unsaid", **figures(plain)})
         if name in PUBLISHED:
-            table.append(
-                {"tracker": name, "source": "paper, dstc2_test", **dict(zip(STATS, PUBLISHED[name], strict=True))}
-            )
-        if run:
-            by_seed = [experiment.score(seed, test) for seed in run.seeds]
-            figures = {stat: [each.get("joint", stat) for each in by_seed] for stat in STATS[:2]}
-            ranges = {
-                f"{stat}: mean (range)": f"{mean(x):.3f} ({min(x):.3f} to {max(x):.3f})" for stat, x in figures.items()
-            }
-            spread.append({"tracker": name, "seeds": len(by_seed), **ranges, "CPU seconds": round(run.cpu_seconds)})
+            published = dict(zip(STATS, PUBLISHED[name], strict=True))
+            table.append({"tracker": name, "source": "paper, dstc2_test", **published})
     experiment.publish("lee_kim_dstc2", table)
-    experiment.publish("lee_kim_dstc2_seeds", spread)
     claims = [
         {"claim": claim, "compares": f"{new} - {old}"}
         | {stat: gain(scores[new], scores[old], "joint", stat) for stat in STATS[:2]}
@@ -56,6 +59,20 @@ def main() -> None:
         if new in scores and old in scores
     ]
     experiment.publish("lee_kim_dstc2_claims", claims)
+
+
+def figures(scores: Scores) -> Row:
+    return {
+        stat: with_interval(scores, "joint", stat) if stat in STATS[:2] else scores.get("joint", stat) for stat in STATS
+    }
+
+
+def without_unheard(path: Path) -> Path:
+    """The same partitions with the same masses, scored as a joint list in which an open slot is unsaid."""
+    model, plain = jaxdst.TrainedModel.load(path), path.with_name("without_unheard.safetensors")
+    params = {name: group for name, group in model.params.items() if name != "unheard"}
+    jaxdst.TrainedModel(replace(model.settings, unheard=False), model.vocabulary, params).save(plain)
+    return plain
 
 
 if __name__ == "__main__":

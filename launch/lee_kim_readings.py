@@ -4,22 +4,22 @@ from experiment import DSTC2_FLAGS, Experiment, Row
 
 import jaxdst
 
-LITERAL = ["--consistency=act", "--nonames", "--prior=counts", "--offlist=bias", "--reward=contains"]
-# Readings that do not involve the LSTM are compared on `sc`, which trains several times faster.
+LBFGS = ["--optimizer=lbfgs", "--iterations=34"]
+PLAIN = ["--consistency=act", "--nonames", "--prior=counts", "--nounheard", "--log_loss=0", "--dropout=0"]
+# Readings that do not involve the LSTM are compared on `sc`, which trains faster.
 READINGS = {
     "sc": ("sc", []),
+    "no unheard mass": ("sc", ["--nounheard"]),
     "whole-act consistency only": ("sc", ["--consistency=act"]),
-    "act types without slots": ("sc", ["--nonames"]),
-    "one learned prior per slot": ("sc", ["--prior=slot"]),
+    "no slot or value names": ("sc", ["--nonames"]),
     "prior from counts": ("sc", ["--prior=counts"]),
-    "off-list act has only a bias": ("sc", ["--offlist=bias"]),
-    "loss rewards any partition that holds the goal": ("sc", ["--reward=contains"]),
-    "no regularisation": ("sc", ["--regularisation=0"]),
-    "wide initialisation": ("sc", ["--init_scale=1"]),
-    "Adam for the cascading stage": ("sc", ["--optimizer=adam", "--iterations=12"]),
-    "literal": ("sc", [*LITERAL, "--regularisation=0"]),
+    "no log loss": ("sc", ["--log_loss=0"]),
+    "no dropout or penalty": ("sc", ["--dropout=0", "--regularisation=0"]),
+    "L-BFGS": ("sc", LBFGS),
+    "all of these": ("sc", [*PLAIN, "--regularisation=0", *LBFGS]),
     "lsc": ("lsc", []),
-    "pruned histories lose their mass": ("lsc", ["--pruned_histories=dropped"]),
+    "the LSTM from the start": ("lsc", ["--lstm_epochs=0"]),
+    "pruned histories lose their mass": ("lsc", ["--pruned_histories=dropped", "--lstm_epochs=0"]),
 }
 
 

@@ -41,15 +41,13 @@ READINGS = {
         "consistency": "slot",
         "prior": "value",
         "pruned_histories": "moved",
-        "offlist": "remainder",
-        "reward": "equals",
+        "unheard": True,
     },
     "literal": {
         "consistency": "act",
         "prior": "counts",
         "pruned_histories": "dropped",
-        "offlist": "bias",
-        "reward": "contains",
+        "unheard": False,
     },
 }
 """Between them, two sides of each choice that Lee and Kim leave open."""
@@ -175,8 +173,8 @@ def at(arrays, *index):
 
 
 def slot_beliefs(report, names):
-    """A report's probability of each (slot, value), with None for "not said"."""
-    beliefs = {(slot, None): report.unsaid[row] for slot, row in names.slot_rows.items()}
+    """A report's probability of each (slot, value), with None for "unsaid or unheard"."""
+    beliefs = {(slot, None): report.unsaid[row] + report.unheard[row] for slot, row in names.slot_rows.items()}
     for slot, row in names.slot_rows.items():
         held = zip(report.value_ids[row], report.values[row], strict=True)
         beliefs |= {(slot, names.values[number]): p for number, p in held if number}

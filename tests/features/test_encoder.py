@@ -20,7 +20,7 @@ from jaxdst.features.labels import label_layout
 from jaxdst.features.symbols import DONTCARE_ID, EMPTY
 from jaxdst.features.turn import Capacity
 from jaxdst.features.vocabulary import UNKNOWN
-from jaxdst.trackers.lee_kim.patterns import patterns_of, shape_of
+from jaxdst.trackers.lee_kim.patterns import patterns_of, system_shape, user_shape
 from jaxdst.trackers.lee_kim.vocabulary import LeeKimVocabulary
 from jaxdst.trackers.registry import make_settings, spec_of
 
@@ -31,7 +31,8 @@ VOCABULARY = LeeKimVocabulary(
     system_acts=("request", "inform"),
     slots=("size",),
     values=(("drink", "chai"),),
-    patterns=("inform/*", "inform/request", "affirm/*", "negate/*", "(off-list)/*"),
+    patterns=("inform/*", "inform/request*", "affirm/*", "negate/*", "(off-list)/*"),
+    system_types=("request", "offer"),
 )
 
 
@@ -173,14 +174,15 @@ def test_the_n_best_list_points_at_its_values_and_leaves_the_rest_off_list():
     assert [(row, mention) for row, mention in turn.splits if mention] == [(0, 2), (0, 1), (1, 1)]
 
 
-def test_a_hypothesis_joins_the_off_list_act_if_its_value_or_its_inputs_have_no_room():
+def test_a_hypothesis_without_room_joins_the_off_list_act_or_borrows_its_inputs():
     heard = [("inform(size=a)", 0.5), ("inform(size=b)", 0.25), ("affirm()", 0.125)]
     turn, _, _ = encode(Turn("", heard), tracker="sc", hypotheses=3, mentions=1)
     assert turn.scores.tolist() == [0.5, 0.125, 0.0, 0.375]
     heard = [("inform(size=a)", 0.5), ("affirm()", 0.25), ("inform(size=b)", 0.125)]
     turn, _, _ = encode(Turn("offer(drink=tea)", heard), tracker="lsc", hypotheses=3, inputs=6)
-    assert turn.scores.tolist() == [0.5, 0.125, 0.0, 0.375]
-    assert turn.input_of[0].tolist() == turn.input_of[1].tolist()
+    assert turn.scores.tolist() == [0.5, 0.25, 0.125, 0.125]
+    assert turn.input_of[0].tolist() == turn.input_of[2].tolist() == [2, 3, 4, 5]
+    assert turn.input_of[1].tolist() == turn.input_of[-1].tolist()
 
 
 def test_an_unseen_pair_of_act_types_falls_back_on_the_user_act_alone():
@@ -188,19 +190,19 @@ def test_an_unseen_pair_of_act_types_falls_back_on_the_user_act_alone():
         ids = encode(Turn(system, user), tracker="sc")[0].pattern_ids[0].astype(int)
         return [VOCABULARY.patterns[each - 1] if each else None for each in ids]
 
-    assert patterns("request(size)", "inform(size=a)") == ["inform/request", "inform/*"]
-    assert patterns("shrug()", "inform(size=a)") == ["inform/*", "inform/*"]
+    assert patterns("request(size)", "inform(size=a)") == ["inform/*", "inform/request*"]
+    assert patterns("shrug()", "inform(size=a)") == ["inform/*", None]
     assert patterns("request(size)", "hum()") == [None, None]
 
 
 def test_feature_names_hold_no_value_and_without_names_no_slot():
     prompt = system_features("impl-conf(size=tall)|request(drink)")
-    shapes = shape_of(user_features("inform(drink=tea)", prompt.context), False), shape_of(prompt, True)
+    shapes = user_shape(user_features("inform(drink=tea)", prompt.context)), system_shape(prompt, None)
 
     def text(names):
         patterns = patterns_of(*shapes, names)
         assert set(patterns.slots) == {"drink", "size"}
-        return str([patterns.types, patterns.backoff, *patterns.slots.values()])
+        return str([patterns.types, patterns.acts, *patterns.slots.values()])
 
     assert [word for word in ("drink", "size", "tea", "tall") if word in text(True)] == ["drink", "size"]
     assert not any(word in text(False) for word in ("drink", "size", "tea", "tall"))

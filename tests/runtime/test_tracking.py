@@ -73,6 +73,8 @@ def test_the_joint_list_sums_to_one_and_to_each_slot(kind):
             for slot in belief.slots:
                 for value, p in belief.ranked(slot):
                     total = sum(each for slots, each in belief.partitions if slots.get(slot) == value)
+                    if value is None:
+                        total -= belief.unheard.get(slot, 0.0)
                     assert total == pytest.approx(p, abs=TOLERANCE)
 
 

@@ -41,20 +41,29 @@ def loss(tracker, report, truth, **settings):
 
 
 @pytest.mark.parametrize(
-    ("reward", "truth", "errors"),
+    ("truth", "errors"),
     [
-        ("equals", label([TEA], [SMALL]), [0.1, 0.6, 0.3, 0.2]),
-        ("equals", label([TEA]), [0.1, 0.4, 0.7, 0.2]),
-        ("equals", label(), [0.9, 0.4, 0.3, 0.2]),
-        ("equals", label([TEA, CHAI]), [0.1, 0.4, 0.5]),
-        ("equals", label([TEA], [UNHEARD]), [0.1, 0.4, 0.3, 0.2, 1.0]),
-        ("contains", label([TEA], [SMALL]), [0.1, 0.6, 0.3, 0.2]),
-        ("contains", label([TEA], [UNHEARD]), [0.1, 0.4, 0.7, 0.2]),
-        ("contains", label([UNHEARD], [SMALL]), [0.9, 0.4, 0.3, 0.2]),
+        (label([TEA], [SMALL]), [0.1, 0.6, 0.3, 0.2]),
+        (label([TEA]), [0.1, 0.4, 0.7, 0.2]),
+        (label(), [0.9, 0.4, 0.3, 0.2]),
+        (label([TEA, CHAI]), [0.1, 0.4, 0.5]),
+        (label([TEA], [UNHEARD]), [0.1, 0.4, 0.7, 0.2]),
+        (label([UNHEARD], [SMALL]), [0.9, 0.4, 0.3, 0.2]),
     ],
 )
-def test_equation_18(reward, truth, errors):
-    assert loss("sc", JOINT, truth, reward=reward) == pytest.approx(sum(error**2 for error in errors) / 2)
+def test_equation_18(truth, errors):
+    assert loss("sc", JOINT, truth, unheard=False, log_loss=0) == pytest.approx(sum(error**2 for error in errors) / 2)
+
+
+@pytest.mark.parametrize(
+    ("truth", "right"), [(label([TEA], [UNHEARD]), 0.075), (label([TEA]), 0.225), (label([UNHEARD]), 0.015)]
+)
+def test_equation_18_tells_unheard_from_unsaid_and_adds_the_log_loss(truth, right):
+    """A fifth of an open drink is unheard, and a quarter of an open size."""
+    divided = JOINT._replace(unsaid=np.array([0.08, 0.45]), unheard=np.array([0.02, 0.15]))
+    parts = [0.06, 0.02, 0.015, 0.005, 0.4, 0.225, 0.075, 0.15, 0.05]
+    expected = sum((part - (part == right)) ** 2 for part in parts) / 2 - 0.5 * math.log(right + 1e-4)
+    assert loss("sc", divided, truth, log_loss=0.5) == pytest.approx(expected, rel=1e-5)
 
 
 @pytest.mark.parametrize(

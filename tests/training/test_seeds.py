@@ -11,7 +11,8 @@ from tests.training.toy import ADAM, DEV, LBFGS, TRAIN, Toy, fit_toy, train_in_g
 
 
 def test_vmapped_seeds_match_separate_runs_through_adam_and_lbfgs(monkeypatch):
-    settings = tiny_settings("lsc", epochs=2, iterations=4, optimizer="lbfgs", batch_rows=2, learning_rate=0.03)
+    schedule = {"epochs": 2, "iterations": 4, "lstm_epochs": 0, "optimizer": "lbfgs", "dropout": 0.0}
+    settings = tiny_settings("lsc", batch_rows=2, learning_rate=0.03, **schedule)
     passes = []
     with jax.enable_x64():
         together = fit(settings, [TRAIN], seeds=range(3), progress=passes.append)

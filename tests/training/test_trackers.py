@@ -16,14 +16,6 @@ from tests.samples import CAFE, Bench, random_dialogs, tiny_settings
 from tests.training.toy import DEV, TRAIN
 
 
-@pytest.mark.parametrize(("tracker", "gradients"), [("c", "c"), ("sc", "sc"), ("lc", "c"), ("lsc", "sc")])
-def test_a_generative_name_spells_its_stages(tracker, gradients):
-    settings = replace(tiny_settings("lsc", optimizer="lbfgs"), tracker=tracker)
-    stages = settings.stages()
-    expected = {"s": ("simple", "adam"), "c": ("cascading", "lbfgs")}
-    assert [(stage.gradient, stage.optimizer) for stage in stages] == [expected[letter] for letter in gradients]
-
-
 @pytest.mark.parametrize(
     ("initialisation", "stages", "networks"),
     [("separate", ["per slot"], 3), ("single", ["shared"], 0), ("shared", ["shared", "per slot"], 3)],

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from flax import linen as nn
 from jaxtyping import Array, Float, Int
 
+from jaxdst.features.symbols import EMPTY
 from jaxdst.features.vocabulary import UNKNOWN
 from jaxdst.filtering.model import look_up
 from jaxdst.trackers.lee_kim.consistency import Consistency, of_class
@@ -14,6 +15,11 @@ from jaxdst.trackers.lee_kim.inputs import LeeKimInputs
 from jaxdst.trackers.lee_kim.patterns import CLASSES
 from jaxdst.trackers.lee_kim.settings import LeeKimSettings
 from jaxdst.trackers.lee_kim.vocabulary import LeeKimVocabulary
+
+MOST_ODDS = 1e6
+_zeros = nn.initializers.zeros
+_small = nn.initializers.normal(0.01)
+"""For the direct edge. From zeros, partitions would tie, and rounding would decide which are kept."""
 
 
 class Memory(NamedTuple):
@@ -24,25 +30,30 @@ class Memory(NamedTuple):
 
 
 class ObservationModel(nn.Module):
-    """Equation 6: Pr(o | u) ∝ exp(w_type(u)) f + exp(b_type(u)) for each act u, whose SLU score is f."""
+    """Equation 6: Pr(o | u) = k (exp(w_type(u)) f + exp(b_type(u))) for each act u, whose SLU score is f.
+
+    In place of the constant k is exp(Σ k_v) over the act's values, since some are often heard when they were not said.
+    """
 
     settings: LeeKimSettings
     vocabulary: LeeKimVocabulary
 
     @nn.compact
     def __call__(self, turn: LeeKimInputs) -> Float[Array, " acts"]:
-        table = self.param("by_type", nn.initializers.normal(self.settings.init_scale), (len(self.vocabulary.types), 2))
-        shared = self.param("shared", nn.initializers.zeros, (2,))
-        # A bias starts well below a typical score. The clip keeps a wild line-search step finite.
-        weight, bias = jnp.clip(look_up(table, turn.type_ids).sum(1) + shared + jnp.array([0.0, -5.0]), -20.0, 20.0).T
-        scores = turn.scores.at[-1].set(0.0) if self.settings.offlist == "bias" else turn.scores
-        return jnp.exp(weight) * scores + jnp.exp(bias)
+        by_type = look_up(self.param("by_type", _zeros, (len(self.vocabulary.types), 2)), turn.type_ids).sum(1)
+        by_mention = look_up(self.param("by_value", _zeros, (len(self.vocabulary.values),)), turn.value_vocab_ids)
+        is_about = turn.about[:, None, :] == jnp.arange(1, by_mention.shape[-1] + 1)[:, None]
+        by_value = jnp.where(is_about, by_mention[:, :, None], 0.0).sum((0, 1))
+        # A bias starts well below a typical score. The clips keep a wild line-search step finite.
+        weight, bias = jnp.clip(by_type + self.param("shared", _zeros, (2,)) + jnp.array([0.0, -5.0]), -20.0, 20.0).T
+        return jnp.exp(jnp.clip(by_value, -20.0, 20.0)) * (jnp.exp(weight) * turn.scores + jnp.exp(bias))
 
 
 class Prior(nn.Module):
     """Pr(a slot's goal is v) for each candidate v, given the vocabulary's ids. A goal's prior is their product.
 
     With `counts` it is equation 7, slot by slot: ε (the share of turns that have v) + (1 - ε) / (the number of values).
+    Otherwise it is sigmoid(w + w_slot + w_v - 2) / (candidates + 1).
     """
 
     settings: LeeKimSettings
@@ -53,18 +64,38 @@ class Prior(nn.Module):
         self, slot_ids: Int[Array, " slots"], value_ids: Int[Array, "slots candidates"]
     ) -> Float[Array, "slots candidates"]:
         if self.settings.prior == "counts":
-            epsilon = nn.sigmoid(self.param("epsilon", nn.initializers.zeros, ()))
+            epsilon = nn.sigmoid(self.param("epsilon", _zeros, ()))
             sizes = look_up(jnp.array(self.vocabulary.slot_sizes, float), slot_ids, UNKNOWN + 1)
             uniform = 1.0 / jnp.where(sizes > 0, sizes, 100.0)
             return (
                 epsilon * look_up(jnp.array(self.vocabulary.value_shares), value_ids) + (1 - epsilon) * uniform[:, None]
             )
-        by_slot = self.param("by_slot", nn.initializers.zeros, (len(self.vocabulary.slots),))
-        logits = self.param("shared", nn.initializers.zeros, ()) + look_up(by_slot, slot_ids, UNKNOWN + 1)[:, None]
-        if self.settings.prior == "value":
-            logits += look_up(self.param("by_value", nn.initializers.zeros, (len(self.vocabulary.values),)), value_ids)
+        by_slot = self.param("by_slot", _zeros, (len(self.vocabulary.slots),))
+        logits = self.param("shared", _zeros, ()) + look_up(by_slot, slot_ids, UNKNOWN + 1)[:, None]
+        logits += look_up(self.param("by_value", _zeros, (len(self.vocabulary.values),)), value_ids)
         # However many values are split off, some prior stays with the rest.
-        return jnp.broadcast_to(nn.sigmoid(logits - 2.0) / (self.settings.candidates + 1), value_ids.shape)
+        return nn.sigmoid(logits - 2.0) / (self.settings.candidates + 1)
+
+
+class UnheardModel(nn.Module):
+    """The odds that a slot's goal, if it is no value that a partition names, is some other value rather than unsaid.
+
+    By Bayes' rule, odds' = odds exp(Σ_u f_u w · φ(u, slot, a)), where the off-list act has f = 1. The odds start each
+    turn no lower than their prior, exp(w + w_slot - 2), since a slot that is unsaid can still be said.
+    """
+
+    settings: LeeKimSettings
+    vocabulary: LeeKimVocabulary
+
+    @nn.compact
+    def __call__(self, odds: Float[Array, " slots"], turn: LeeKimInputs) -> Float[Array, " slots"]:
+        by_slot = look_up(
+            self.param("by_slot", _zeros, (len(self.vocabulary.slots),)), turn.slot_vocab_ids, UNKNOWN + 1
+        )
+        prior = jnp.exp(jnp.minimum(self.param("shared", _zeros, ()) + by_slot - 2.0, 20.0))
+        by_act = look_up(self.param("by_pattern", _zeros, (len(self.vocabulary.slot_patterns),)), turn.slot_pattern_ids)
+        ratio = jnp.exp(jnp.minimum((by_act.sum(-1) * turn.scores.at[-1].set(1.0)).sum(-1), 20.0))
+        return jnp.where(turn.slot_vocab_ids == EMPTY, 0.0, jnp.minimum(jnp.maximum(odds, prior) * ratio, MOST_ODDS))
 
 
 class PeepholeLstm(nn.Module):
@@ -78,12 +109,12 @@ class PeepholeLstm(nn.Module):
     vocabulary: LeeKimVocabulary
 
     @nn.compact
-    def __call__(self, memory: Memory, input_ids: Int[Array, "*inputs"]) -> Memory:
-        """The axes of `memory` and `input_ids` broadcast against each other."""
+    def __call__(self, memory: Memory, feature_ids: Int[Array, "*inputs levels"]) -> Memory:
+        """φ has a 1 at each of `feature_ids`, pattern * CLASSES + class. Their leading axes broadcast with memory's."""
         units, features = self.settings.units, CLASSES * len(self.vocabulary.patterns)
-        compressing = self.param("compressing", nn.initializers.normal(self.settings.init_scale), (features, units))
-        peep_input, peep_forget, peep_output = self.param("peepholes", nn.initializers.zeros, (3, units))
-        from_input = nn.Dense(4 * units, name="from_input")(look_up(compressing, input_ids, CLASSES))
+        compressing = self.param("compressing", nn.initializers.normal(0.3), (features, units))
+        peep_input, peep_forget, peep_output = self.param("peepholes", _zeros, (3, units))
+        from_input = nn.Dense(4 * units, name="from_input")(look_up(compressing, feature_ids, CLASSES).sum(-2))
         from_output = nn.Dense(4 * units, use_bias=False, name="from_output")(memory.output)
         gate = [
             now + before
@@ -99,6 +130,7 @@ class UserActionModel(nn.Module):
     """Equation 15: Pr(u | ψ, h, a) ∝ exp(w_l · y(φ(u, ψ, a)) + w_d · φ(u, ψ, a)).
 
     It sums to 1 over the N-best list and the off-list act. y is the LSTM's output after h, and w_d the direct edge.
+    w_l starts at 0, so that the LSTM changes nothing until it has been trained.
     """
 
     settings: LeeKimSettings
@@ -110,14 +142,13 @@ class UserActionModel(nn.Module):
     ) -> Float[Array, "histories acts pieces"]:
         """`outputs` is the LSTM's y for each history and each of the turn's inputs."""
         settings, patterns = self.settings, len(self.vocabulary.patterns)
-        random = nn.initializers.normal(settings.init_scale)
-        by_class = look_up(self.param("direct", random, (patterns, CLASSES)), turn.pattern_ids).sum(1)[None]
+        by_class = look_up(self.param("direct", _small, (patterns, CLASSES)), turn.pattern_ids).sum(1)[None]
         if outputs is not None:
-            by_input = outputs @ self.param("readout", random, (settings.units,))
+            by_input = outputs @ self.param("readout", _zeros, (settings.units,))
             by_class += by_input.at[:, turn.input_of].get(mode="clip")
         logits = of_class(by_class, consistency.user, consistency.system)
         if settings.consistency == "slot":
-            table = self.param("direct_by_slot", random, (len(self.vocabulary.slot_patterns), CLASSES + 1))
+            table = self.param("direct_by_slot", _small, (len(self.vocabulary.slot_patterns), CLASSES + 1))
             weights = look_up(table, turn.slot_pattern_ids).sum(2)
             if_named = of_class(weights, consistency.user_by_slot, consistency.system_by_slot[:, None])
             logits += jnp.where(consistency.slot_is_open[:, None], weights[..., CLASSES:], if_named).sum(0)

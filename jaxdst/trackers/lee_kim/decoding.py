@@ -11,10 +11,11 @@ def posterior_of(
     value_ids: Int[Array, "slots candidates"],
     patterns: Int[Array, "slots partitions"],
     belief: Float[Array, "partitions histories"],
+    unheard_odds: Float[Array, " slots"],
 ) -> Posterior:
-    """P(slot = v) = Σ b(ψ, h) over the partitions that name v. A partition's open slots count as unsaid."""
+    """P(slot = v) = Σ b(ψ, h) over the partitions that name v. The odds divide the open ones' mass."""
     joint = belief.sum(-1)
     names = patterns[:, None, :] == jnp.arange(value_ids.shape[-1] + 1)[:, None]
     by_slot = jnp.where(names, joint, 0.0).sum(-1)
-    unsaid = by_slot[:, OPEN]
-    return Posterior(value_ids, by_slot[:, OPEN + 1 :], unsaid, jnp.zeros_like(unsaid), None, None, patterns.T, joint)
+    unsaid = by_slot[:, OPEN] / (1.0 + unheard_odds)
+    return Posterior(value_ids, by_slot[:, OPEN + 1 :], unsaid, unsaid * unheard_odds, None, None, patterns.T, joint)

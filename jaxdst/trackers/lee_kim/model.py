@@ -1,4 +1,4 @@
-"""Algorithm 1 as one pure step, and the loss of equation 18."""
+"""Algorithm 1 as one pure step."""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,11 +13,21 @@ from jaxdst.features.labels import EncodedLabel
 from jaxdst.features.turn import Capacity, capacity_of
 from jaxdst.filtering.candidates import Admission, admit, first_candidates, highest
 from jaxdst.filtering.model import Model, Params, call, init_params_of
-from jaxdst.filtering.posterior import Posterior, right_by_slot
-from jaxdst.trackers.lee_kim.components import Memory, ObservationModel, PeepholeLstm, Prior, UserActionModel
+from jaxdst.filtering.posterior import Posterior
+from jaxdst.trackers.lee_kim.components import (
+    MOST_ODDS,
+    Memory,
+    ObservationModel,
+    PeepholeLstm,
+    Prior,
+    UnheardModel,
+    UserActionModel,
+)
 from jaxdst.trackers.lee_kim.consistency import Consistency, consistency_of, of_class
 from jaxdst.trackers.lee_kim.decoding import posterior_of
+from jaxdst.trackers.lee_kim.explanation import NO_ORIGIN
 from jaxdst.trackers.lee_kim.inputs import LeeKimInputs
+from jaxdst.trackers.lee_kim.loss import turn_loss
 from jaxdst.trackers.lee_kim.partitions import (
     OPEN,
     Partitions,
@@ -27,6 +37,7 @@ from jaxdst.trackers.lee_kim.partitions import (
     refinement_probability,
     split,
 )
+from jaxdst.trackers.lee_kim.patterns import CLASSES
 from jaxdst.trackers.lee_kim.settings import LeeKimSettings
 from jaxdst.trackers.lee_kim.vocabulary import LeeKimVocabulary
 
@@ -39,19 +50,27 @@ _LEFT_OPEN = 1e-4
 
 
 class LeeKimState(NamedTuple):
-    """`belief` is the paper's b(ψ, h), and `memory` has the LSTM's state after each history h."""
+    """`belief` is the paper's b(ψ, h), and `memory` has the LSTM's state after each history h.
+
+    `unheard_odds` divides what is open in each slot between "another value" and "unsaid". `origins` serves only to
+    explain the histories: for each, the one that it extends, the act that did so (from 1; 0 is off-list) and its class.
+    """
 
     value_ids: Int[Array, "slots candidates"]
     value_vocab_ids: Int[Array, "slots candidates"]
     partitions: Partitions
     belief: Float[Array, "partitions histories"]
     memory: Memory
+    unheard_odds: Float[Array, " slots"]
+    origins: Int[Array, "histories 3"]
 
 
 class LeeKimModel(Model[LeeKimState]):
     """The trackers `c`, `sc`, `lc` and `lsc`. A component can be any flax module with the same call."""
 
     settings: LeeKimSettings
+    # While the readout is near 0 the LSTM has next to no gradient, and Adam would follow the penalty's to 0.
+    unpenalised = ("lstm",)
 
     def __init__(
         self,
@@ -61,17 +80,20 @@ class LeeKimModel(Model[LeeKimState]):
         prior: Component = Prior,
         lstm: Component = PeepholeLstm,
         user_action: Component = UserActionModel,
+        unheard: Component = UnheardModel,
     ) -> None:
         super().__init__(settings, vocabulary)
         self.observation = observation(settings, vocabulary)
         self.prior = prior(settings, vocabulary)
         self.lstm = lstm(settings, vocabulary)
         self.user_action = user_action(settings, vocabulary)
+        self.unheard = unheard(settings, vocabulary)
 
     def step(self, params: Params, state: LeeKimState, turn: LeeKimInputs) -> tuple[LeeKimState, Posterior]:
         """Equations 5 and 16: b'(u, ψ', h) = η Pr(o | u) Pr(u | ψ', h, a) Pr(ψ' | ψ) b(ψ, h), for each piece ψ' of ψ.
 
         η makes the total 1. Each (h, u) then makes a new history, and the M best of those and the P best pieces stay.
+        Given no weights for the LSTM, as in the first stages of training, it is the tracker without one.
         """
         admission, state = self._admit(state, turn)
         refinement = split(state.partitions, *_values_to_split(turn, admission))
@@ -84,34 +106,40 @@ class LeeKimModel(Model[LeeKimState]):
         updated = observation[:, None] * user_action * refined[:, None, :]
         updated /= updated.sum()
 
-        if self.settings.has_lstm:
-            belief, memory = self._best_histories(params, updated, state.memory, turn, consistency)
+        if "lstm" in params:
+            belief, state = self._best_histories(params, updated, state, turn, consistency)
         else:
-            belief, memory = updated.sum(1), state.memory
-        state = self._recombine(state._replace(memory=memory), refinement.pieces, belief.T)
+            belief = updated.sum(1)
+        if self.settings.unheard:
+            state = state._replace(unheard_odds=call(self.unheard, params["unheard"], state.unheard_odds, turn))
+        state = self._recombine(state, refinement.pieces, belief.T)
         return state, self.posterior(state)
 
     def loss(self, posterior: Posterior, label: EncodedLabel) -> Float[Array, ""]:
-        """Equation 18: ½ Σ_ψ (r(ψ) - b(ψ))², where r(ψ) is 1 for the right partition. Several count as one."""
-        assert posterior.joint is not None and posterior.joint_goals is not None
-        if self.settings.reward == "equals":
-            right = right_by_slot(posterior, label).all(-1)
-        else:
-            named = posterior.joint_goals != OPEN
-            contains = (right_by_slot(posterior, label) | ~named).all(-1) & (posterior.joint > 0)
-            right = jnp.arange(len(contains)) == jnp.where(contains, named.sum(-1), -1).argmax()
-        missing = 1.0 - jnp.where(right, posterior.joint, 0.0).sum()
-        return label.has_goal * 0.5 * (missing**2 + jnp.where(right, 0.0, posterior.joint**2).sum())
+        return turn_loss(posterior, label, self.settings)
+
+    def augment(self, turns: LeeKimInputs, key: PRNGKeyArray) -> LeeKimInputs:
+        """Hides each of a turn's levels but the most general at random, so that those learn to stand alone."""
+
+        def thinned(ids: Int[Array, "rows turns ... levels"], key: PRNGKeyArray) -> Array:
+            shape = (*turns.restart.shape, *[1] * (ids.ndim - 3), ids.shape[-1])
+            return ids * ~jax.random.bernoulli(key, self.settings.dropout, shape).at[..., 0].set(False)
+
+        names = ("type_ids", "pattern_ids", "slot_pattern_ids")
+        keys = jax.random.split(key, len(names))
+        return turns.replace(**{name: thinned(getattr(turns, name), keys[at]) for at, name in enumerate(names)})
 
     def init_params(self, key: PRNGKeyArray, turn: LeeKimInputs) -> Params:
-        state, keys = self.init(capacity_of(turn)), jax.random.split(key, 4)
+        state, keys = self.init(capacity_of(turn)), jax.random.split(key, 5)
         consistency = consistency_of(turn, self._admit(state, turn)[0], state.partitions.patterns)
         params = {
             "observation": init_params_of(self.observation, keys[0], turn),
             "prior": init_params_of(self.prior, keys[1], turn.slot_vocab_ids, state.value_vocab_ids),
         }
         if self.settings.has_lstm:
-            params["lstm"] = init_params_of(self.lstm, keys[2], state.memory, turn.input_ids[:1])
+            params["lstm"] = init_params_of(self.lstm, keys[2], state.memory, _feature_ids(turn)[:1])
+        if self.settings.unheard:
+            params["unheard"] = init_params_of(self.unheard, keys[4], state.unheard_odds, turn)
         outputs = self._lstm_outputs(params, state.memory, turn)
         return params | {"user_action": init_params_of(self.user_action, keys[3], turn, consistency, outputs)}
 
@@ -125,10 +153,12 @@ class LeeKimModel(Model[LeeKimState]):
             only_root(capacity.slots, settings.partitions),
             jnp.zeros((settings.partitions, histories)).at[0, 0].set(1.0),
             Memory(jnp.zeros((histories, units)), jnp.zeros((histories, units))),
+            jnp.zeros(capacity.slots),
+            jnp.full((histories * settings.has_lstm, 3), NO_ORIGIN),
         )
 
     def posterior(self, state: LeeKimState) -> Posterior:
-        return posterior_of(state.value_ids, state.partitions.patterns, state.belief)
+        return posterior_of(state.value_ids, state.partitions.patterns, state.belief, state.unheard_odds)
 
     def resume(self, first: LeeKimState, posterior: Posterior) -> LeeKimState:
         """Each joint goal becomes a partition with the empty history. The root joins them, as it has to be there."""
@@ -136,12 +166,15 @@ class LeeKimModel(Model[LeeKimState]):
         patterns = jnp.hstack([first.partitions.patterns[:, :1], posterior.joint_goals.T])
         mass = jnp.append(0.0, posterior.joint)
         pieces = Partitions(patterns, (mass > 0).at[0].set(True))
-        return self._recombine(first._replace(value_ids=posterior.value_ids), pieces, mass[:, None] * first.belief[0])
+        odds = posterior.unheard / jnp.maximum(posterior.unsaid, posterior.unheard / MOST_ODDS + LEAST_MASS)
+        state = first._replace(value_ids=posterior.value_ids, unheard_odds=odds * self.settings.unheard)
+        return self._recombine(state, pieces, mass[:, None] * first.belief[0])
 
     def assign(
         self, params: Params, state: LeeKimState, turn: LeeKimInputs, chosen: Bool[Array, " slots"]
     ) -> LeeKimState:
         admission, state = self._admit(state, turn)
+        state = state._replace(unheard_odds=jnp.where(chosen, 0.0, state.unheard_odds))
         candidate = (admission.mention > 0) @ jnp.arange(1, self.settings.candidates + 1, dtype=jnp.int32)
         chosen, candidate = chosen[:, None], candidate[:, None]
         patterns, alive = state.partitions
@@ -168,10 +201,10 @@ class LeeKimModel(Model[LeeKimState]):
     def _lstm_outputs(
         self, params: Params, memory: Memory, turn: LeeKimInputs
     ) -> Float[Array, "histories inputs units"] | None:
-        if not self.settings.has_lstm:
+        if "lstm" not in params:
             return None
         by_history = jax.tree.map(lambda array: array[:, None], memory)
-        return call(self.lstm, params["lstm"], by_history, turn.input_ids).output
+        return call(self.lstm, params["lstm"], by_history, _feature_ids(turn)).output
 
     def _user_action(
         self, params: Params, memory: Memory, turn: LeeKimInputs, consistency: Consistency
@@ -188,15 +221,15 @@ class LeeKimModel(Model[LeeKimState]):
         self,
         params: Params,
         updated: Float[Array, "histories acts pieces"],
-        memory: Memory,
+        state: LeeKimState,
         turn: LeeKimInputs,
         consistency: Consistency,
-    ) -> tuple[Float[Array, "histories pieces"], Memory]:
+    ) -> tuple[Float[Array, "histories pieces"], LeeKimState]:
         """Section 3.3.2: b'(ψ', h') = Σ b'(u, ψ', h) over the (u, h) with h' = (h, φ(u, ψ', a)), for the M best h'.
 
         `updated` is b'(u, ψ', h). Acts with equal features lead to the same history.
         """
-        histories, inputs = len(updated), len(turn.input_ids)
+        histories, inputs = len(updated), len(turn.inputs)
         input_of = of_class(turn.input_of, consistency.user, consistency.system)
         mass = jax.lax.stop_gradient(updated).reshape(histories, -1) @ (input_of.reshape(-1, 1) == jnp.arange(inputs))
         old, new_input = jnp.divmod(highest(mass.ravel(), histories), inputs)
@@ -204,8 +237,12 @@ class LeeKimModel(Model[LeeKimState]):
         if self.settings.pruned_histories == "moved":
             pruned = jnp.maximum(updated.sum((0, 1)) - kept.sum(0), 0.0)
             kept += pruned * (kept.sum(1, keepdims=True) / kept.sum())
-        memory = jax.tree.map(lambda array: array[old], memory)
-        return kept, call(self.lstm, params["lstm"], memory, turn.input_ids[new_input])
+        memory = jax.tree.map(lambda array: array[old], state.memory)
+        act, consistency_class = jnp.divmod(turn.inputs[new_input], CLASSES)
+        return kept, state._replace(
+            memory=call(self.lstm, params["lstm"], memory, _feature_ids(turn)[new_input]),
+            origins=jnp.stack([old, (act + 1) % len(turn.scores), consistency_class], -1, dtype=state.origins.dtype),
+        )
 
     def _recombine(
         self, state: LeeKimState, pieces: Partitions, belief: Float[Array, "pieces histories"]
@@ -213,6 +250,12 @@ class LeeKimModel(Model[LeeKimState]):
         belief /= belief.sum()
         partitions, takes_in = recombine(pieces, belief.sum(-1), self.settings.partitions)
         return state._replace(partitions=partitions, belief=takes_in @ belief + LEAST_MASS * partitions.alive[:, None])
+
+
+def _feature_ids(turn: LeeKimInputs) -> Int[Array, "inputs levels"]:
+    """φ(u, ψ, a) for each of the turn's LSTM inputs: where it has a 1."""
+    act, consistency_class = jnp.divmod(turn.inputs, CLASSES)
+    return turn.pattern_ids.at[act].get(mode="clip") * CLASSES + consistency_class[:, None]
 
 
 def _values_to_split(

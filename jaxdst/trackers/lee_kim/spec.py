@@ -21,7 +21,7 @@ class LeeKim(TrackerSpec):
     settings = LeeKimSettings
     vocabulary = LeeKimVocabulary
     counter = LeeKimCounter
-    roles = ("observation", "prior", "lstm", "user_action")
+    roles = ("observation", "prior", "lstm", "user_action", "unheard")
     can_average = False
 
     def model(self, settings: LeeKimSettings, vocabulary: LeeKimVocabulary) -> "Model[Any]":

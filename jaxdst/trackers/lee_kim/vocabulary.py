@@ -1,7 +1,7 @@
 """The features that Lee and Kim's tracker has weights for, and how training chooses them."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -11,20 +11,25 @@ from jaxdst.dialog.meaning import Pair
 from jaxdst.dialog.turns import Label
 from jaxdst.features.acts import ActFeatures, Hypothesis
 from jaxdst.features.vocabulary import LEAST_COUNT, Vocabulary, VocabularyCounter, commonest
-from jaxdst.trackers.lee_kim.patterns import OFFLIST, Shape, patterns_of, shape_of
+from jaxdst.trackers.lee_kim.patterns import OFFLIST, Shape, family, patterns_of, system_shape, user_shape
 from jaxdst.trackers.lee_kim.settings import LeeKimSettings
 
 _LEAST_PATTERN_COUNT = 40
+"""Each pattern brings the LSTM 200 weights."""
+_LEAST_VALUE_COUNT = 2
+"""The penalty keeps the weights of a rare value small, and in a small corpus most values are rare."""
 
 
 class LeeKimVocabulary(Vocabulary, frozen=True):
     """`types`, `patterns` and `slot_patterns` are the names of `patterns.py`.
 
     Attributes:
+        system_types: The types of system act that are common enough to have a meaning.
         value_shares: For each of `values`, the share of training turns that had it as a goal.
         slot_sizes: For each of `slots`, how many values it can take.
     """
 
+    system_types: tuple[str, ...] = ()
     value_shares: tuple[float, ...] = ()
     slot_sizes: tuple[int, ...] = ()
     types: tuple[str, ...] = ()
@@ -38,31 +43,38 @@ class LeeKimCounter(VocabularyCounter):
     def __init__(self, settings: LeeKimSettings) -> None:
         super().__init__(settings)
         self._shapes = Counter[tuple[Shape, Shape]]()
+        self._prompts: dict[Shape, ActFeatures] = {}
         self._goals = Counter[Pair]()
 
     def add_turn(self, prompt: ActFeatures, hypotheses: Sequence[Hypothesis]) -> None:
-        users = [OFFLIST] + [shape_of(acts, False) for _, _, acts in hypotheses[: self.settings.hypotheses]]
-        self._shapes.update([(user, shape_of(prompt, True)) for user in users])
+        system = system_shape(prompt, None)
+        self._prompts[system] = prompt
+        self.system_acts.update(set(map(family, prompt.types)))
+        users = [OFFLIST] + [user_shape(acts) for _, _, acts in hypotheses[: self.settings.hypotheses]]
+        self._shapes.update([(user, system) for user in users])
 
     def add_label(self, label: Label) -> None:
         super().add_label(label)
         self._goals.update((fold(slot), fold(values[0])) for slot, values in label.goal.items() if values)
 
     def common_names(self, fine_tuning: bool) -> dict[str, Sequence[Any]]:
-        """A combination that is too rare for its own weights counts towards its next, more general name."""
-        counted = [(patterns_of(*shapes, self.settings.names), count) for shapes, count in self._shapes.items()]
-        types = _total((name, count) for patterns, count in counted for name in patterns.types)
-        by_slot = _total((name, n) for patterns, n in counted for pair in patterns.slots.values() for name in pair)
-        names = commonest(_total((patterns.general, count) for patterns, count in counted), 1)
-        for level in range(2):
-            totals = _total((patterns.backoff[level], count) for patterns, count in counted)
-            common = commonest(totals, _LEAST_PATTERN_COUNT)
-            counted = [(patterns, count) for patterns, count in counted if patterns.backoff[level] not in common]
-            names += common
-        return super().common_names(fine_tuning) | {
+        names = super().common_names(fine_tuning)
+        system_types = names.pop("system_acts")
+        known = frozenset(system_types) if self.settings.unknown_acts == "ignored" else None
+        types, patterns, slot_patterns = (Counter[str]() for _ in range(3))
+        for (user, system), count in self._shapes.items():
+            found = patterns_of(user, system_shape(self._prompts[system], known), self.settings.names)
+            types.update(dict.fromkeys(found.types, count))
+            patterns.update(dict.fromkeys(found.acts, count))
+            for levels in found.slots.values():
+                slot_patterns.update(dict.fromkeys(levels, count))
+        if self.settings.names:
+            names["values"] = commonest(self.values, _LEAST_VALUE_COUNT)
+        return names | {
+            "system_types": system_types,
             "types": commonest(types, LEAST_COUNT),
-            "slot_patterns": commonest(by_slot, LEAST_COUNT),
-            "patterns": names,
+            "patterns": commonest(patterns, _LEAST_PATTERN_COUNT),
+            "slot_patterns": commonest(slot_patterns, LEAST_COUNT),
         }
 
     def extend(self, old: Any, fine_tuning: bool) -> Any:
@@ -74,10 +86,3 @@ class LeeKimCounter(VocabularyCounter):
             value_shares=tuple(self._goals[pair] / self.labelled_turns for pair in new.values),
             slot_sizes=tuple(2 + (len(listed.get(slot, ())) or heard[slot]) for slot in new.slots),
         )
-
-
-def _total(counts: Iterable[tuple[str, int]]) -> Counter[str]:
-    total = Counter[str]()
-    for name, count in counts:
-        total[name] += count
-    return total

@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxdst.features.acts import ValueFeature, ranked_hypotheses, system_features
+from jaxdst.trackers.lee_kim.components import MOST_ODDS
 from jaxdst.trackers.lee_kim.model import LEAST_MASS
 from jaxdst.trackers.lee_kim.partitions import WORKSPACE
-from jaxdst.trackers.lee_kim.patterns import OFFLIST, Patterns, patterns_of, shape_of
+from jaxdst.trackers.lee_kim.patterns import OFFLIST, Patterns, patterns_of, system_shape, user_shape
 
 
 class UserAct(NamedTuple):
@@ -32,9 +33,9 @@ class Heard(NamedTuple):
     pairs: list
 
 
-def read(turn, settings):
+def read(turn, settings, vocabulary):
     prompt = system_features(turn.system)
-    system = shape_of(prompt, True)
+    system = system_shape(prompt, frozenset(vocabulary.system_types))
     stated = [(slot, value) for (slot, value), _ in prompt.values]
     acts, pairs = [], list(stated)
     for score, _, marks in ranked_hypotheses(turn.user, prompt.context):
@@ -42,10 +43,10 @@ def read(turn, settings):
         gives = {slot: value for (slot, value), feature in marks.values if feature in giving}
         mentions = [(slot, value) for (slot, value), _ in marks.values]
         acts.append(
-            UserAct(score, gives, dict(mentions) | gives, patterns_of(shape_of(marks, False), system, settings.names))
+            UserAct(score, gives, dict(mentions) | gives, patterns_of(user_shape(marks), system, settings.names))
         )
         pairs += mentions
-    left = 1.0 - sum(act.score for act in acts) if settings.offlist == "remainder" else 0.0
+    left = 1.0 - sum(act.score for act in acts)
     return Heard(stated, [*acts, UserAct(left, {}, {}, patterns_of(OFFLIST, system, settings.names))], pairs)
 
 
@@ -70,15 +71,24 @@ class Components:
         weights = self.params["observation"]
         by_type = sum(weights_of(weights["by_type"], self.vocabulary.types, name) for name in act.names.types)
         weight, bias = weights["shared"] + by_type
-        return math.exp(weight) * act.score + math.exp(bias - 5.0)
+        by_value = sum(weights_of(weights["by_value"], self.vocabulary.values, pair) for pair in act.about.items())
+        return math.exp(by_value) * (math.exp(weight) * act.score + math.exp(bias - 5.0))
+
+    def unheard_odds(self, odds, heard, slot):
+        weights, vocabulary = self.params["unheard"], self.vocabulary
+        odds = max(odds, math.exp(weights["shared"] + weights_of(weights["by_slot"], vocabulary.slots, slot) - 2.0))
+        for act in heard.acts:
+            for name in act.names.slots.get(slot, ()):
+                weight = weights_of(weights["by_pattern"], vocabulary.slot_patterns, name)
+                odds *= math.exp(weight if act is heard.acts[-1] else weight * act.score)
+        return min(odds, MOST_ODDS)
 
     def prior(self, slot, value):
         """Equation 7, or the learned ratio."""
         weights, vocabulary = self.params["prior"], self.vocabulary
         if self.settings.prior != "counts":
             logit = weights["shared"] + weights_of(weights["by_slot"], vocabulary.slots, slot) - 2.0
-            if self.settings.prior == "value":
-                logit += weights_of(weights["by_value"], vocabulary.values, (slot, value))
+            logit += weights_of(weights["by_value"], vocabulary.values, (slot, value))
             return sigmoid(logit) / (self.settings.candidates + 1)
         epsilon = sigmoid(weights["epsilon"])
         share = weights_of(np.array(vocabulary.value_shares), vocabulary.values, (slot, value))
@@ -89,10 +99,11 @@ class Components:
         if not history:
             return np.zeros(self.settings.units), np.zeros(self.settings.units)
         if history not in self._memories:
-            (cell, output), (pattern, consistency) = self.memory(history[:-1]), history[-1]
+            (cell, output), (patterns, consistency) = self.memory(history[:-1]), history[-1]
             weights = self.params["lstm"]
             by_pattern = weights["compressing"].reshape(-1, 4, self.settings.units)
-            x = weights_of(by_pattern, self.vocabulary.patterns, pattern)[consistency]
+            x = np.zeros(self.settings.units)
+            x += sum(weights_of(by_pattern, self.vocabulary.patterns, name)[consistency] for name in patterns)
             w_i, w_f, w_c, w_o = np.split(weights["from_input"]["kernel"], 4, 1)
             u_i, u_f, u_c, u_o = np.split(weights["from_output"]["kernel"], 4, 1)
             b_i, b_f, b_c, b_o = np.split(weights["from_input"]["bias"], 4)
@@ -119,13 +130,10 @@ class Components:
         system_agrees = any(pair in heard.stated for pair in spoken_of) and not rivals
         consistency = user_agrees + 2 * system_agrees
 
-        pattern = next((name for name in act.names.backoff if name in vocabulary.patterns), None)
-        logit = sum(
-            weights_of(weights["direct"], vocabulary.patterns, name)[consistency]
-            for name in (pattern, act.names.general)
-        )
+        patterns = tuple(name for name in act.names.acts if name in vocabulary.patterns)
+        logit = sum(weights_of(weights["direct"], vocabulary.patterns, name)[consistency] for name in patterns)
         if self.settings.has_lstm:
-            history = (*history, (pattern, consistency))
+            history = (*history, (patterns, consistency))
             logit += weights["readout"] @ self.memory(history)[1]
         if self.settings.consistency == "slot":
             for slot in act.names.slots.keys() & self.slots:
@@ -141,7 +149,7 @@ def exact_posteriors(components, turns):
 
     A goal's value looks like any other of the rest until the user may have given it.
     """
-    dialog = [read(turn, components.settings) for turn in turns]
+    dialog = [read(turn, components.settings, components.vocabulary) for turn in turns]
     ever_given = {pair for heard in dialog for act in heard.acts for pair in act.gives.items()}
     choices = []
     for slot in components.slots:
@@ -184,10 +192,13 @@ class Filter:
         self.components, self.settings = components, components.settings
         self.partitions = [({}, {(): 1.0})]
         self.held = {slot: ["dontcare"] for slot in components.slots}
+        self.odds = dict.fromkeys(components.slots, 0.0)
         self.limits, self.tied = Counter(), False
 
     def step(self, turn):
-        heard = read(turn, self.settings)
+        heard = read(turn, self.settings, self.components.vocabulary)
+        if self.settings.unheard:
+            self.odds = {slot: self.components.unheard_odds(odds, heard, slot) for slot, odds in self.odds.items()}
         for slot in self.held:
             self._make_room(slot, list(dict.fromkeys(value for name, value in heard.pairs if name == slot)))
         updated = []

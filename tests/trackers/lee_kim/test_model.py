@@ -51,6 +51,8 @@ def test_the_scan_agrees_with_the_plain_reference_where_every_limit_binds(tracke
                 break
             assert distance(joint_beliefs(report, names), expected) < PRECISION
             assert distance(slot_beliefs(report, names), marginals(expected, CAFE.slots)) < PRECISION
+            for slot, row in names.slot_rows.items():
+                assert report.unheard[row] == pytest.approx(reference.odds[slot] * report.unsaid[row], abs=PRECISION)
             assert report.joint.sum() == pytest.approx(1.0, abs=PRECISION)
         bound += reference.limits
     assert {limit for limit, count in bound.items() if count >= 5} == limits
@@ -65,7 +67,7 @@ def test_the_scan_agrees_with_the_plain_reference_where_every_limit_binds(tracke
             "ab",
             3,
             2,
-            {"partitions": 16, "histories": 400, "inputs": 10, "pruned_histories": "dropped", "prior": "slot"},
+            {"partitions": 16, "histories": 400, "inputs": 10, "pruned_histories": "dropped"},
         ),
     ],
 )
