@@ -70,9 +70,10 @@ class Experiment:
     def read(self, dataset: str) -> jaxdst.Corpus:
         return jaxdst.read(dataset, self.options.dataroot or ())
 
-    def train(self, flagfile: str, datasets: Sequence[str], *flags: str) -> Run:
-        """Trains `launch/FLAGFILE.flags` on `datasets`, with `flags` on top."""
-        arguments = [f"--flagfile={Path(__file__).with_name(flagfile)}.flags", f"--seeds={self.options.seeds}", *flags]
+    def train(self, flagfile: str, datasets: Sequence[str], *flags: str, seeds: int | None = None) -> Run:
+        """Trains `launch/FLAGFILE.flags` on `datasets`, with `flags` on top, from `seeds` or else `--seeds` seeds."""
+        arguments = [f"--flagfile={Path(__file__).with_name(flagfile)}.flags", *flags]
+        arguments += [f"--seeds={seeds or self.options.seeds}"]
         arguments += [f"--dataset={','.join(datasets)}", f"--model={self.out / 'none'}"]
         options = parse(train.FLAGS, arguments + [f"--dataroot={root}" for root in self.options.dataroot or ()])
         chosen = {
@@ -89,12 +90,12 @@ class Experiment:
             folder.mkdir(exist_ok=True)
             print(f"training {flagfile} on {', '.join(datasets)} {' '.join(flags)}", file=sys.stderr)
             options.model, started = str(folder / "model.safetensors"), time.process_time()
-            seeds = [result for result in train.train_and_save(options).seeds if result.model]
+            results = [result for result in train.train_and_save(options).seeds if result.model]
             seconds = time.process_time() - started
-            for result in seeds:
+            for result in results:
                 result.model.save(folder / f"seed{result.seed}.safetensors")  # type: ignore[union-attr]
             with atomic_write(record) as file:
-                objectives = {result.seed: result.objective for result in seeds}
+                objectives = {result.seed: result.objective for result in results}
                 written = {"flags": chosen, "cpu_seconds": seconds, "objectives": objectives}
                 file.write(json.dumps(written, indent=1).encode())
         kept = json.loads(record.read_text())

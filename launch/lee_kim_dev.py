@@ -52,7 +52,7 @@ def main() -> None:
             models[name] = run.model
     experiment.publish("lee_kim_dev", by_seeds)
 
-    models |= {name: experiment.train(f"dstc2_{name}", train, "--seeds=1").model for name in experiment.wanted(OTHERS)}
+    models |= {name: experiment.train(f"dstc2_{name}", train, seeds=1).model for name in experiment.wanted(OTHERS)}
     copies = {"as logged": dev} | {name: altered(dev, name, partial(shifted, each)) for name, each in SHIFTS.items()}
     by_shift: list[Row] = []
     for name, model in models.items():

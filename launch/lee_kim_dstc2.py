@@ -41,7 +41,7 @@ def main() -> None:
         seeds = options.lsc_seeds if name == "lsc" else options.seeds
         run = None
         if name != "focus":
-            run = experiment.train(f"dstc2_{name}", [options.train, options.dev], f"--seeds={seeds}")
+            run = experiment.train(f"dstc2_{name}", [options.train, options.dev], seeds=seeds)
         scores[name] = experiment.score(run.model if run else name, test)
         cost = {"seeds": len(run.seeds), "CPU seconds": round(run.cpu_seconds)} if run else {}
         table.append({"tracker": name, "source": f"ours, {test.name}", **figures(scores[name]), **cost})

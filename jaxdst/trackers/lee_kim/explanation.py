@@ -32,7 +32,6 @@ def explain(state: Mapping[str, Any], symbols: SymbolTable) -> list[str]:
     for number, (parent, act, consistency_class) in enumerate(state["origins"]):
         if parent != NO_ORIGIN and belief[:, number].sum() > NEGLIGIBLE:
             heard = f"hypothesis {act}" if act else "the off-list act"
-            lines.append(
-                f"h{number}: the last turn's h{parent}, then {heard}, in partitions that fit {_AGREEING[consistency_class]}"
-            )
+            fitting = f"in partitions that fit {_AGREEING[consistency_class]}"
+            lines.append(f"h{number}: the last turn's h{parent}, then {heard}, {fitting}")
     return lines
