@@ -3,9 +3,11 @@
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from jaxdst.api.arguments import Dataset, OntologyLike, as_corpus, as_ontology
+from jaxdst.corpora.corpus import Corpus
 from jaxdst.dialog.belief import Belief
 from jaxdst.dialog.intake import require_slu
 from jaxdst.dialog.ontology import Ontology
@@ -54,9 +56,18 @@ def track(
     """Each dialog's id and its beliefs, one a turn, for `score` or `write_trackfile`. Dialogs are read as needed.
 
     Args:
-        model: What `load` takes, to be used with the dataset's ontology, or what it returns.
+        model: What `load` takes, to be used with the dataset's ontology (or that of each of its parts), or what it returns.
     """
-    corpus = as_corpus(dataset)
+    parts = as_corpus(dataset).parts()
+    if len(parts) == 1:
+        return _tracked(parts[0], model, max_slots)
+    loaded = model if isinstance(model, Tracker) or model in RULE_TRACKERS else as_model(model)
+    return chain.from_iterable(_tracked(part, loaded, max_slots) for part in parts)
+
+
+def _tracked(
+    corpus: Corpus, model: "ModelLike | Tracker[Any]", max_slots: int
+) -> Iterator[tuple[str, Sequence[Belief]]]:
     if isinstance(model, Tracker):
         tracker = model
     else:

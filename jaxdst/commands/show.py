@@ -23,7 +23,8 @@ def run(options: Options) -> None:
         raise UsageError("give only one of --trackfile, --model and --tracker")
     model = chosen_model(options)
     corpus = WithoutPlaceholders(open_dataset(options))
-    dialog = next((dialog for dialog in corpus if options.dialog in (None, dialog.id)), None)
+    found = ((part, dialog) for part in corpus.parts() for dialog in part if options.dialog in (None, dialog.id))
+    part, dialog = next(found, (corpus, None))
     if dialog is None:
         raise JaxdstError(f"{corpus.name} has no {'dialogs' if options.dialog is None else f'dialog {options.dialog}'}")
     if options.trackfile:
@@ -32,6 +33,6 @@ def run(options: Options) -> None:
         if trackfile.other_dataset is not None:
             print(other_dataset_line(trackfile.other_dataset, corpus.name))
     else:
-        alone = Corpus(corpus.name, corpus.kind, corpus.ontology, lambda labels, asr: iter([dialog]))
+        alone = Corpus(corpus.name, corpus.kind, part.ontology, lambda labels, asr: iter([dialog]))
         [(_, beliefs)] = jaxdst.track(alone, model, options.max_slots)
         show_dialog(dialog, beliefs)

@@ -17,8 +17,8 @@ def borrowed_from_focus(corpus: Corpus, beliefs_of: Callable[[Dialog], Sequence[
     """Those of `method` and `requested` that are as `focus` gives them, in a track whose goals are its own."""
     same, own_goals = {"method", "requested"}, False
     telling = dict.fromkeys(same, 0)
-    focus = Focus(corpus.ontology, MAX_SLOTS)
-    for dialog in corpus:
+    trackers = ((Focus(each.ontology, MAX_SLOTS), each) for each in corpus.parts())
+    for focus, dialog in ((focus, dialog) for focus, each in trackers for dialog in each):
         try:
             [ruled] = focus.track([dialog])
         except JaxdstError:  # Then nobody borrowed from it.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from jaxdst.corpora.corpus import Corpus
+from jaxdst.corpora.corpus import Corpus, Joined
 from jaxdst.dialog.belief import Belief
 from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike
@@ -98,6 +98,8 @@ def compare(corpus: Corpus, groups: Mapping[str, Sequence[Track | Scores]], sche
 
 def in_memory(corpus: Corpus) -> Corpus:
     """The corpus, read once for all runs when the first needs it."""
+    if (parts := corpus.parts()) != [corpus]:
+        return Joined(corpus.name, list(map(in_memory, parts)))
     dialogs = cache(lambda: list(corpus))
     return Corpus(corpus.name, corpus.kind, corpus.ontology, lambda labels, asr: iter(dialogs()))
 

@@ -29,6 +29,10 @@ class WithoutPlaceholders(Corpus):
         self._corpus = corpus
         self.unsaid: dict[Pair, None] = {}
 
+    def parts(self) -> list[Corpus]:
+        parts = self._corpus.parts()
+        return [self] if parts == [self._corpus] else [WithoutPlaceholders(part) for part in parts]
+
     def _read(self, labels: bool, asr: bool) -> Iterator[Dialog]:
         dialogs = self._corpus.dialogs(labels, asr)
         return map(self._cleaned, dialogs) if self.kind == "plain" else dialogs
