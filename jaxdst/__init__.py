@@ -13,6 +13,7 @@ _HOMES = {
     "api.results": ("compare", "report", "score"),
     "api.tracking": ("load", "track"),
     "api.training": ("train",),
+    "corpora.converters.extractor": ("from_extractor",),
     "corpora.converters.lex": ("from_lex",),
     "corpora.converters.rasa": ("from_rasa",),
     "corpora.corpus": ("Corpus",),
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from jaxdst.api.tracking import load as load
     from jaxdst.api.tracking import track as track
     from jaxdst.api.training import train as train
+    from jaxdst.corpora.converters.extractor import from_extractor as from_extractor
     from jaxdst.corpora.converters.lex import from_lex as from_lex
     from jaxdst.corpora.converters.rasa import from_rasa as from_rasa
     from jaxdst.corpora.corpus import Corpus as Corpus

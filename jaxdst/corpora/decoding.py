@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from jaxdst.dialog.extractions import model_fields
 from jaxdst.errors import JaxdstError
 from jaxdst.limits import MAX_DIALOG_BYTES, MAX_TURNS
 
@@ -91,6 +92,8 @@ def _as_builtin(item: object) -> object:
         return str(item)
     if isinstance(item, Mapping):
         return dict(item)
+    if hasattr(item, "model_dump"):
+        return model_fields(item)
     # Anything else is an error only if its place is read, and then the error names the place.
     return list(item) if isinstance(item, Iterable) and getattr(item, "shape", None) != () else {}
 

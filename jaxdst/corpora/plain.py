@@ -30,13 +30,15 @@ _LABEL_KEYS = (*Label.__struct_fields__, "goals", "goal-labels", "goal_labels")
 _ESSENTIAL_KEYS = ("user", "system", "goal")
 _OTHER_NAMES = {"sys": "system", "bot": "system", "goal-labels": "goal"}
 _Hypotheses = str | tuple[str | tuple[str, float | None], ...]
+_Slots = dict[str, Any]
+_SluHypotheses = str | _Slots | tuple[str | _Slots | tuple[str | _Slots, float | None], ...]
 
 
 class PlainTurn(Struct, omit_defaults=True, gc=False):
     """One turn as it is written. It has a label if it has a `goal`."""
 
     system: str | None = None
-    user: _Hypotheses | None = None
+    user: _SluHypotheses | None = None
     asr: _Hypotheses | None = None
     restart: bool | None = None
     goal: dict[str, Scalar | tuple[Scalar, ...] | None] | None = None

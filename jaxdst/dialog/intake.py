@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from jaxdst.dialog.acts import CACHED_TEXTS, fold, parse_acts
+from jaxdst.dialog.alternatives import shared_dialog, shared_out
 from jaxdst.dialog.dialects import MULTIWOZ_DOMAINS, VALUE_TYPES, is_words
 from jaxdst.dialog.ontology import Ontology
 from jaxdst.dialog.spelling import keyed_dialog, keyed_turn
@@ -17,6 +18,7 @@ def admit(turn: Turn, ontology: Ontology | None, reads_words: bool) -> Turn:
     """The turn as a tracker with this ontology takes it."""
     if not (turn.user and _is_plainly_usable(turn.user[0][0])):
         _check(turn, ontology, reads_words)
+    turn = shared_out(turn, ontology)
     return keyed_turn(turn, ontology) if ontology and ontology.lookalikes else turn
 
 
@@ -30,7 +32,7 @@ def admit_dialogs(dialogs: Iterable[Dialog], ontology: Ontology | None, reads_wo
                 _check(turn, ontology, reads_words)
             except JaxdstError as error:
                 raise JaxdstError(f"dialog {dialog.id}, turn {index}: {error}") from error
-        yield keyed_dialog(dialog, ontology)
+        yield keyed_dialog(shared_dialog(dialog, ontology), ontology)
 
 
 def require_slu(dialogs: Iterable[Dialog], dataset: str) -> Iterator[Dialog]:

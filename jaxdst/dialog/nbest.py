@@ -2,15 +2,27 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from functools import lru_cache
 from itertools import islice
 from numbers import Real
-from typing import Any
+from typing import Any, Protocol
 
+from jaxdst.dialog.acts import CACHED_TEXTS
+from jaxdst.dialog.dialects import user_acts
+from jaxdst.dialog.extractions import are_scored_acts, extracted_acts, is_extraction, json_acts
 from jaxdst.errors import JaxdstError
 from jaxdst.limits import MAX_HYPOTHESES
 
 NBest = Sequence[tuple[str, float]]
-Hypotheses = str | Iterable[str | tuple[str, float | None]] | Mapping[str, float]
+
+
+class _Model(Protocol):
+    def model_dump(self) -> Mapping[str, Any]: ...
+
+
+Hypothesis = str | Mapping[str, Any] | _Model
+"""A text or, in an SLU's list, slots with their values."""
+Hypotheses = Hypothesis | Iterable[Hypothesis | tuple[Hypothesis, float | None]] | Mapping[str, float]
 """What `read_nbest` takes."""
 
 RANK_EXPONENT = 2
@@ -23,13 +35,16 @@ def read_nbest(given: Hypotheses, kind: str, read_text: Callable[[str], str]) ->
     """(text, probability) pairs in the order given. `read_text` checks each text, and may rewrite it."""
     pairs = []
     are_probabilities = True
-    for entry in given if type(given) in (list, tuple) else _entries(given, kind):
+    entries: Any = given if type(given) in (list, tuple) else _entries(given, kind)
+    for entry in entries:
         try:
-            text, score = (entry, None) if isinstance(entry, str) else entry
+            text, score = entry if type(entry) is tuple or not _is_hypothesis(entry) else (entry, None)
         except (TypeError, ValueError):
             raise _not_a_list(kind) from None
         if not isinstance(text, str):
-            raise _not_a_list(kind)
+            if kind != "SLU" or not is_extraction(text):
+                raise _not_a_list(kind)
+            text = extracted_acts(text)
         if type(score) is not float or not 0.0 <= score <= _ROUNDED_ONE:
             are_probabilities = False
         pairs.append((read_text(text), score))
@@ -40,6 +55,17 @@ def read_nbest(given: Hypotheses, kind: str, read_text: Callable[[str], str]) ->
     return tuple(zip([text for text, _ in pairs], _probabilities(pairs, kind), strict=True))
 
 
+@lru_cache(CACHED_TEXTS)
+def read_acts(text: str) -> str:
+    """An SLU hypothesis that is a text, of acts or of a JSON object, in the acts that trackers know."""
+    return user_acts(json_acts(text) if text.lstrip().startswith("{") else text)
+
+
+def read_hypothesis(given: Hypothesis) -> str:
+    """The same for one in any form."""
+    return read_nbest([(given, 1.0)], "SLU", read_acts)[0][0]
+
+
 def softmax(log_scores: Sequence[float]) -> list[float]:
     """Probabilities that total 1, or all 0 if every score is minus infinity."""
     best = max(log_scores)
@@ -48,11 +74,15 @@ def softmax(log_scores: Sequence[float]) -> list[float]:
     return _normalised([math.exp(score - best) for score in log_scores])
 
 
+def _is_hypothesis(entry: object) -> bool:
+    return type(entry) is not list and (isinstance(entry, str) or is_extraction(entry))
+
+
 def _entries(given: Any, kind: str) -> Iterable[Any]:
-    if isinstance(given, str):
-        return [(given, 1.0)]
-    if isinstance(given, Mapping):
+    if isinstance(given, Mapping) and (kind != "SLU" or are_scored_acts(given)):
         given = given.items()
+    elif _is_hypothesis(given):
+        return [(given, 1.0)]
     if not isinstance(given, Iterable):
         raise _not_a_list(kind)
     entries = list(islice(given, MAX_HYPOTHESES + 1))

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import force_setattr
 
 from jaxdst.dialog.dialects import system_acts, user_acts
-from jaxdst.dialog.nbest import Hypotheses, read_nbest
+from jaxdst.dialog.nbest import Hypotheses, read_acts, read_nbest
 from jaxdst.dialog.nbest import NBest as NBest
 from jaxdst.dialog.ontology import value_text
 from jaxdst.errors import JaxdstError
@@ -25,7 +25,8 @@ class Turn(Struct, frozen=True, gc=False):
     """What the system did, and what it then heard. Acts in other toolkits' forms are rewritten to DSTC2's.
 
     Each N-best list may be given as (text, probability) or (text, log score) pairs, as texts from the best down, or as
-    one text. It is held as (text, probability) pairs, in the order given.
+    one text. It is held as (text, probability) pairs, in the order given. In place of an act string, `user` takes a
+    dict of slots and values, or a Pydantic model.
 
     Attributes:
         system: The system's acts, such as `"request(food)"`.
@@ -54,7 +55,7 @@ class Turn(Struct, frozen=True, gc=False):
         if self.user is None or type(self.user) is _NoSlu:
             force_setattr(self, "user", _NoSlu() if self.has_words else ())
         else:
-            force_setattr(self, "user", read_nbest(self.user, "SLU", user_acts))
+            force_setattr(self, "user", read_nbest(self.user, "SLU", read_acts))
 
     @property
     def has_words(self) -> bool:
