@@ -11,8 +11,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 
+HERE = Path(__file__).resolve().parents[1]
+# A checkout times its own jobs, so the clock is swapped from outside.
+ON_CPU_CLOCK = "import runpy, sys, time; time.perf_counter = time.process_time; runpy.run_path(sys.argv.pop(1), None, '__main__')"
+
+
 class Process(NamedTuple):
     seconds: float
+    cpu_seconds: float
     mebibytes: int
     output: str
 
@@ -20,12 +26,18 @@ class Process(NamedTuple):
 class Bench:
     """`root` is the unpacked DSTC2 archive, and `work` a scratch folder, which also holds the compilation cache."""
 
-    def __init__(self, root: Path, work: Path) -> None:
-        self.root, self.work = root, work
-        self.real = [f"--dataroot={root}", "--dataset=dstc2_train"]
+    def __init__(self, root: Path, work: Path, checkout: Path = HERE, cpu_clock: bool = False) -> None:
+        self.root, self.work, self.checkout = root.resolve(), work, checkout.resolve()
+        self._jobs = [*(["-c", ON_CPU_CLOCK] if cpu_clock else []), self.checkout / "benchmarks/jobs.py"]
+        self.real = [f"--dataroot={self.root}", "--dataset=dstc2_train"]
+        self.dev = [self.real[0], "--dataset=dstc2_dev"]
         # Python caches bytecode for anyone who has installed a package.
         self._environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-        self._environment["JAXDST_CACHE"] = str(work / "cache")
+        self._environment |= {
+            "JAXDST_CACHE": str(work / "cache"),
+            "PYTHONPATH": str(self.checkout),
+            "PYTHONSAFEPATH": "1",
+        }
 
     def yardstick(self) -> float:
         """Y: the median time that the standard library takes to read and parse the logs of dstc2_train."""
@@ -43,9 +55,23 @@ class Bench:
         return sorted(self._run(["-m", "jaxdst", *arguments], stdin) for _ in range(repeats))[repeats // 2]
 
     def job(self, name: str, **arguments: object) -> dict[str, Any]:
-        """What a function of jobs.py returns, and its process's `mebibytes`."""
-        process = self._run([Path(__file__).with_name("jobs.py"), name, json.dumps(arguments, default=str)], None)
-        return json.loads(process.output) | {"mebibytes": process.mebibytes}
+        """What a function of jobs.py returns, and the `mebibytes` and `cpu_seconds` of its whole process."""
+        process = self._run([*self._jobs, name, json.dumps(arguments, default=str)], None)
+        return json.loads(process.output) | {"mebibytes": process.mebibytes, "cpu_seconds": process.cpu_seconds}
+
+    def stream_input(self) -> tuple[Path, Path]:
+        """Writes dstc2_dev as an ontology file and the lines that `stream` reads."""
+        plain, ontology, turns = (self.work / name for name in ("dev.jsonl", "ontology.json", "turns.jsonl"))
+        self.command("convert", *self.dev, f"--output={plain}")
+        header, *dialogs = map(json.loads, plain.read_text().splitlines())
+        ontology.write_text(json.dumps(header["ontology"]))
+        lines = (
+            {"id": dialog["id"]} | {key: turn[key] for key in ("system", "user", "asr") if key in turn}
+            for dialog in dialogs
+            for turn in dialog["turns"]
+        )
+        turns.write_text("".join(json.dumps(line) + "\n" for line in lines))
+        return ontology, turns
 
     def _run(self, arguments: Sequence[object], stdin: Path | None) -> Process:
         output, errors = self.work / "stdout", self.work / "stderr"
@@ -59,8 +85,9 @@ class Bench:
         child.returncode = os.waitstatus_to_exitcode(status)
         if child.returncode:
             sys.exit(f"{' '.join(map(str, arguments))} failed:\n{errors.read_text()}")
+        mebibytes = usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10)
         with output.open() as out:
-            return Process(seconds, usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10), out.read(1 << 16))
+            return Process(seconds, usage.ru_utime + usage.ru_stime, mebibytes, out.read(1 << 16))
 
 
 def print_table(title: str, rows: Sequence[Mapping[str, object]]) -> None:

@@ -66,17 +66,7 @@ def targets(bench: Bench) -> None:
 
 def features(bench: Bench) -> None:
     """Every tracker through the library and the commands. `c` and `lc` have the models of `sc` and `lsc`."""
-    plain, turns, track = bench.work / "dev.jsonl", bench.work / "turns.jsonl", bench.work / "track.json"
-    dev = [bench.real[0], "--dataset=dstc2_dev"]
-    bench.command("convert", *dev, f"--output={plain}")
-    header, *dialogs = map(json.loads, plain.read_text().splitlines())
-    (bench.work / "ontology.json").write_text(json.dumps(header["ontology"]))
-    lines = (
-        {"id": dialog["id"]} | {key: turn[key] for key in ("system", "user", "asr") if key in turn}
-        for dialog in dialogs
-        for turn in dialog["turns"]
-    )
-    turns.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    (ontology, turns), track, dev = bench.stream_input(), bench.work / "track.json", bench.dev
     short = {
         "sc": {"iterations": 3},
         "lsc": {"iterations": 3, "lstm_epochs": 0},
@@ -104,7 +94,7 @@ def features(bench: Bench) -> None:
         job = bench.job("tracking", model=model, dataset="dstc2_dev", root=bench.root, repeats=1)
         commands = {
             "`track`, s": (["track", *dev, f"--trackfile={track}"], None),
-            "`stream`, s": (["stream", f"--ontology={bench.work / 'ontology.json'}"], turns),
+            "`stream`, s": (["stream", f"--ontology={ontology}"], turns),
         }
         row = {"tracker": name, "`load`, s": job["load"], "batch compilation, s": job["compile_batch"]}
         row |= {"batch, µs": job["batch"] / job["turns"] * 1e6, "`step`, µs": job["median"] * 1e6}
