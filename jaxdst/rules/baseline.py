@@ -2,6 +2,8 @@
 
 import math
 from abc import abstractmethod
+from collections.abc import Iterable
+from operator import itemgetter
 from typing import NamedTuple
 
 from msgspec import Raw, json
@@ -13,7 +15,7 @@ from jaxdst.dialog.turns import Turn
 from jaxdst.rules.evidence import goal_evidence
 from jaxdst.rules.names import ReportedNames
 from jaxdst.rules.requests import RequestState, update_requests
-from jaxdst.saved_state import SavedBelief, SavedState
+from jaxdst.saved_state import SavedBelief, SavedState, Scores
 from jaxdst.tracker import DEFAULT_MAX_SLOTS, State, Tracker
 
 _LIKELY = 0.5
@@ -39,7 +41,7 @@ class _BestValueTracker(Tracker[BaselineState]):
         super().__init__(self._name, ontology, max_slots)
         self._names = ReportedNames(ontology, max_slots)
 
-    def init(self) -> BaselineState:
+    def _first(self) -> BaselineState:
         return BaselineState(self._owner, {}, RequestState())
 
     @abstractmethod
@@ -55,24 +57,26 @@ class _BestValueTracker(Tracker[BaselineState]):
             self._names.check_room(goals)
         return self._report(goals, state.requests)
 
-    def _belief_and_memory(self, state: BaselineState) -> tuple[Belief, list[tuple[str, float]]]:
+    def _belief_and_memory(self, state: BaselineState) -> tuple[Belief, Scores]:
         to_beat = [(slot, best.to_beat) for slot, best in state.goals.items()]
         return self._report(state.goals, state.requests)[1], to_beat
 
     def _restore(self, saved: SavedState) -> BaselineState:
-        return self._believing(saved.belief, json.decode(saved.memory, type=list[tuple[str, float]]))
+        return self._resume(saved.belief, json.decode(saved.memory, type=Scores))
 
     def _restore_format1(self, owner: str, state: Raw) -> BaselineState:
         self._check_kind(owner.partition(" ")[0])
         belief, to_beat = self._belief_and_memory(json.decode(state, type=BaselineState))
-        return self._believing(SavedBelief.of(belief), to_beat)
+        return self._resume(SavedBelief.of(belief).checked(), to_beat)
 
-    def _believing(self, saved: SavedBelief, to_beat: list[tuple[str, float]]) -> BaselineState:
+    def _resume(self, saved: SavedBelief, to_beat: Iterable[tuple[str, float]] = ()) -> BaselineState:
+        """A value that no turn gave, as in a prior, yields to a likely one, as one that was `set` does."""
         belief, goals = saved.under(self.ontology, self.max_slots), {}
-        for written, least in to_beat:
-            slot = self._names.slot(written, belief.slots)
-            for value, score in belief.slots.get(slot, {}).items():
-                goals[slot] = Best(value, score, least)
+        least = {fold(slot): score for slot, score in to_beat}
+        in_order_said = [self._names.slot(slot, belief.slots) for slot in least]
+        for slot in filter(belief.slots.get, [*in_order_said, *belief.slots]):
+            value, score = max(belief.slots[slot].items(), key=itemgetter(1))
+            goals[slot] = Best(value, score, min(score, least.get(fold(slot), _LIKELY)))
         return BaselineState(self._owner, goals, RequestState.of(belief))
 
     def _report(self, goals: dict[str, Best], requests: RequestState) -> tuple[BaselineState, Belief]:

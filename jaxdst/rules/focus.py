@@ -27,7 +27,7 @@ class Focus(Tracker[FocusState]):
         super().__init__("focus", ontology, max_slots)
         self._names = ReportedNames(ontology, max_slots)
 
-    def init(self) -> FocusState:
+    def _first(self) -> FocusState:
         slots = self.ontology.informable if self.ontology else ()
         return FocusState(self._owner, {slot: {} for slot in slots}, RequestState())
 
@@ -59,15 +59,15 @@ class Focus(Tracker[FocusState]):
         return self._report(state.goals, state.requests)[1], None
 
     def _restore(self, saved: SavedState) -> FocusState:
-        return self._believing(saved.belief)
+        return self._resume(saved.belief)
 
     def _restore_format1(self, owner: str, state: Raw) -> FocusState:
         self._check_kind(owner.partition(" ")[0])
-        return self._believing(SavedBelief.of(self._belief_and_memory(json.decode(state, type=FocusState))[0]))
+        return self._resume(SavedBelief.of(self._belief_and_memory(json.decode(state, type=FocusState))[0]).checked())
 
-    def _believing(self, saved: SavedBelief) -> FocusState:
+    def _resume(self, saved: SavedBelief) -> FocusState:
         belief = saved.under(self.ontology, self.max_slots)
-        goals = self.init().goals | {slot: dict(values) for slot, values in belief.slots.items()}
+        goals = self._first().goals | {slot: dict(values) for slot, values in belief.slots.items()}
         return FocusState(self._owner, goals, RequestState.of(belief))
 
     def _report(self, goals: dict[str, dict[str, float]], requests: RequestState) -> tuple[FocusState, Belief]:

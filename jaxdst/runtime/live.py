@@ -41,6 +41,7 @@ class LiveRunner:
         self.most_held: int = first[HELD].size
         self._buffer = _Buffer(encoder, len(self.first))
         self._posterior = [name if (name := POSTERIOR + field) in first else None for field in Posterior._fields]
+        self._posterior_at = [self.layout.place_of(name) if name else None for name in self._posterior]
         words, carry = self._buffer.words, np.frombuffer(self.first, np.int32)
         with ThreadPoolExecutor(2) as threads:
             compiling = [
@@ -69,8 +70,7 @@ class LiveRunner:
         return {name: record[name][0] for name in self.layout.fields}
 
     def posterior_as_lists(self, carry: bytes) -> Posterior:
-        record = np.frombuffer(carry, self.layout.dtype)[0]
-        return Posterior._make([name and record[name].tolist() for name in self._posterior])
+        return Posterior._make([at and np.ndarray(at[0], at[1], carry, at[2]).tolist() for at in self._posterior_at])
 
     def with_arrays(self, carry: bytes, arrays: Mapping[str, Any]) -> bytes:
         record = np.frombuffer(carry, self.layout.dtype).copy()

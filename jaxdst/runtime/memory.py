@@ -1,7 +1,9 @@
 """Between a live conversation's arrays and what its saved state holds."""
 
-from typing import Any
+import zlib
+from typing import Any, Self
 
+import msgspec
 import numpy as np
 from msgspec import Struct
 
@@ -9,12 +11,14 @@ from jaxdst.dialog.acts import DONTCARE, fold
 from jaxdst.dialog.belief import Belief, Goal
 from jaxdst.dialog.meaning import Pair
 from jaxdst.dialog.ontology import METHODS
-from jaxdst.errors import JaxdstError
 from jaxdst.features.encoder import Encoder
 from jaxdst.features.symbols import EMPTY, SymbolTable
 from jaxdst.filtering.posterior import Posterior
 from jaxdst.runtime.live import LiveRunner
 from jaxdst.runtime.programs import HELD
+from jaxdst.saved_state import damaged
+
+_NEARLY_ALL = 0.999
 
 
 class SavedSymbols(Struct):
@@ -38,7 +42,7 @@ class SavedSymbols(Struct):
         slot_rows = [encoder.slot_row(fold(name), {fold(name): name}, symbols) for name in self.slots]
         request_rows = [encoder.request_row(fold(name), {fold(name): name}, symbols) for name in self.requests]
         if any(rows != list(range(len(rows))) for rows in (slot_rows, request_rows)):
-            raise JaxdstError("the saved state is damaged: its slots are not those of its model")
+            raise damaged("its slots are not those of its model")
         for value_id, slot, value in self.values:
             symbols.value_ids[encoder.pair_of(slot, value)] = value_id
             symbols.values[value_id] = encoder.spelling.listed_value(slot, value) or value
@@ -50,6 +54,18 @@ class SavedMemory(Struct):
 
     symbols: SavedSymbols
     arrays: dict[str, bytes]
+    checksum: int
+
+    @classmethod
+    def of(cls, symbols: SavedSymbols, arrays: dict[str, bytes]) -> Self:
+        return cls(symbols, arrays, zlib.crc32(msgspec.json.encode([symbols, sorted(arrays.items())])))
+
+    @classmethod
+    def read(cls, saved: msgspec.Raw) -> Self:
+        memory = msgspec.json.decode(saved, type=cls)
+        if memory != cls.of(memory.symbols, memory.arrays):
+            raise damaged("its checksum does not match")
+        return memory
 
 
 def restored_carry(arrays: dict[str, bytes], symbols: SymbolTable, live: LiveRunner) -> bytes:
@@ -58,10 +74,10 @@ def restored_carry(arrays: dict[str, bytes], symbols: SymbolTable, live: LiveRun
     for name, first in live.arrays(live.first).items():
         if name in arrays:
             if len(arrays[name]) != first.nbytes:
-                raise JaxdstError(f"the saved state is damaged: {name} has the wrong size")
+                raise damaged(f"{name} has the wrong size")
             restored[name] = np.frombuffer(arrays[name], first.dtype).reshape(first.shape)
     if HELD not in restored or not np.isin(restored[HELD], [EMPTY, *symbols.values]).all():
-        raise JaxdstError("the saved state is damaged: it lacks some of its names")
+        raise damaged("it lacks some of its names")
     return live.with_arrays(live.first, restored)
 
 
@@ -76,10 +92,11 @@ def posterior_of(belief: Belief, like: Posterior, encoder: Encoder, symbols: Sym
         shown = {fold(name): p for name, p in belief.method.items()}
         posterior.method[1:] = [shown.get(name, 0.0) for name in METHODS[1:]]
         posterior.method[0] = max(0.0, 1.0 - posterior.method[1:].sum())
-    if posterior.joint is not None and belief.partitions:
-        goals, most = list(belief.partitions), len(posterior.joint)
-        if len(goals) > most:
-            goals[most - 1 :] = [Goal({}, sum(p for _, p in goals[most - 1 :]))]
+    if posterior.joint is not None:
+        most = len(posterior.joint)
+        goals = sorted(belief.partitions or belief.joint(most), key=lambda goal: -goal.probability)
+        if len(goals) > most or sum(p for _, p in goals) < _NEARLY_ALL:
+            goals[most - 1 :] = [Goal({}, max(0.0, 1.0 - sum(p for _, p in goals[: most - 1])))]
         posterior.joint[:], posterior.joint_goals[:] = 0.0, 0
         for index, (slots, p) in enumerate(goals):
             posterior.joint[index] = p

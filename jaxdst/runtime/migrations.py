@@ -8,8 +8,9 @@ import jax
 import msgspec
 import numpy as np
 from jaxtyping import Float
+from msgspec.structs import replace
 
-from jaxdst.dialog.acts import fold
+from jaxdst.dialog.acts import DONTCARE, fold
 from jaxdst.errors import JaxdstError
 from jaxdst.features.symbols import DONTCARE_ID, EMPTY, SymbolTable
 from jaxdst.features.turn import Capacity
@@ -17,6 +18,7 @@ from jaxdst.features.vocabulary import Vocabulary
 from jaxdst.filtering.ensemble import average
 from jaxdst.filtering.posterior import Posterior
 from jaxdst.rules.requests import RequestState
+from jaxdst.saved_state import damaged
 from jaxdst.settings import Settings
 from jaxdst.trackers.format1 import Format1, StateArrays, StoredModel
 from jaxdst.trackers.registry import OTHER_SETTING_NAMES, spec_of
@@ -51,17 +53,28 @@ class Format1State(msgspec.Struct):
         names = self.names
         slots, requests = (dict(sorted(rows.items(), key=lambda row: row[1])) for rows in (names.slots, names.requests))
         value_ids = {key.partition("\t")[::2]: value_id for key, value_id in names.numbers.items()}
-        if {*slots, *requests} - names.spellings.keys() or set(value_ids.values()) - names.values.keys():
-            raise JaxdstError("the saved state is damaged: it lacks some of its names")
+        spellings = [(slot, names.spellings.get(slot)) for slot in (*slots, *requests)]
+        spellings += [(value, names.values.get(value_id)) for (_, value), value_id in value_ids.items()]
+        if (
+            any(fold(name) != fold(spelled or "") for name, spelled in spellings)
+            or any([*rows.values()] != [*range(len(rows))] for rows in (slots, requests))
+            or {slot for slot, _ in value_ids} - slots.keys()
+            or sorted(names.values) != sorted([DONTCARE_ID, *value_ids.values()])
+            or names.values[DONTCARE_ID] != DONTCARE
+        ):
+            raise damaged("its names do not agree")
         return SymbolTable(slots, requests, names.spellings, value_ids, names.values)
 
     def read(self, settings: Settings, vocabulary: Vocabulary) -> tuple[StateArrays, Posterior]:
         """The arrays, with the members first, and what they believe.
 
-        The state does not tell its shapes, so those of these settings are tried, and then the tracker's defaults.
+        The state does not tell its shapes, so each variant is tried, with these sizes and then the default ones.
         """
         format1 = _format1_of(settings.tracker)
-        for each in (settings, msgspec.structs.replace(settings, mentions=1, **format1.default_sizes)):
+        usual = {"mentions": 1, **format1.default_sizes}
+        names = spec_of(settings.tracker).names
+        variants = [replace(settings, tracker=name, **sizes) for sizes in ({}, usual) for name in names]
+        for each in (settings, *variants):
             for arrays in self._split(format1.state_shapes(each, vocabulary, self._capacity())):
                 members = [
                     format1.posterior({name: array[index] for name, array in arrays.items()})
@@ -83,7 +96,7 @@ class Format1State(msgspec.Struct):
         """The arrays, if their size is that of a whole number of members."""
         sizes = [math.prod(shape) for shape in shapes.values()]
         members, rest = divmod(len(self.arrays), 4 * sum(sizes))
-        if members and not rest:
+        if members and not rest and np.isfinite(np.frombuffer(self.arrays, np.float32)).all():
             parts = np.split(np.frombuffer(self.arrays, np.float32), members * np.cumsum(sizes)[:-1])
             yield {name: part.reshape(members, *shapes[name]) for name, part in zip(shapes, parts, strict=True)}
 
@@ -92,7 +105,8 @@ class Format1State(msgspec.Struct):
         return bool(
             (posterior.value_ids[:, 0] == DONTCARE_ID).all()
             and np.isin(posterior.value_ids, [EMPTY, *self.names.values]).all()
-            and (masses > -1e-3).all()
+            and all(((each > -1e-3) & (each < 1.001)).all() for each in (masses, *posterior[4:6]) if each is not None)
+            and (posterior.joint_goals is None or (posterior.joint_goals <= posterior.values.shape[-1]).all())
             and np.allclose(masses.sum(-1), 1.0, atol=1e-3)
         )
 

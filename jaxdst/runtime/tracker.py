@@ -23,7 +23,7 @@ from jaxdst.runtime.live import LiveRunner
 from jaxdst.runtime.memory import SavedMemory, SavedSymbols, posterior_of, restored_carry
 from jaxdst.runtime.model_file import TrainedModel
 from jaxdst.runtime.programs import HELD, STATE, under
-from jaxdst.saved_state import SavedBelief, SavedState
+from jaxdst.saved_state import SavedBelief, SavedState, damaged
 from jaxdst.tracker import DEFAULT_MAX_SLOTS, State, Tracker
 
 
@@ -47,6 +47,8 @@ class LearnedTracker(Tracker[LearnedState]):
         capacity = Capacity.least_for(ontology)
         if ontology is None:
             ontology = OpenOntology.from_dict(model.vocabulary.ontology) if model.vocabulary.ontology else None
+            if ontology and ontology.lookalikes:
+                self._spelled_by = ontology
             capacity = Capacity(*(max(rows, max_slots) for rows in Capacity.least_for(ontology)))
         self._encoder = model.spec.encoder(model.settings, model.vocabulary, ontology, capacity)
         self._decoder, self._whole_decoder = Decoder(ontology), Decoder(ontology, least=0.0)
@@ -56,11 +58,11 @@ class LearnedTracker(Tracker[LearnedState]):
         """Another process compiles the programs for itself."""
         return type(self), (self.model, self.ontology, self.max_slots)
 
-    def init(self) -> LearnedState:
+    def _first(self) -> LearnedState:
         return self._first_state
 
     def track(self, dialogs: Iterable[Dialog]) -> Iterator[Sequence[Belief]]:
-        return self.batches.track(admit_dialogs(dialogs, self.ontology, self.uses_asr), self.model.params)
+        return self.batches.track(admit_dialogs(dialogs, self._spelled_by, self.uses_asr), self.model.params)
 
     def explain(self, state: LearnedState) -> list[str]:
         self._check_owner(state)
@@ -99,13 +101,15 @@ class LearnedTracker(Tracker[LearnedState]):
         posterior, symbols = self.live.posterior_as_lists(state.carry), state.symbols
         arrays = {name: array.tobytes() for name, array in self.live.arrays(state.carry).items()}
         belief = self._whole_decoder.decode(posterior, symbols, len(symbols.slot_rows), state.borrowed)
-        return belief, SavedMemory(SavedSymbols.of(symbols), arrays)
+        return belief, SavedMemory.of(SavedSymbols.of(symbols), arrays)
 
     def _restore(self, saved: SavedState) -> LearnedState:
         if saved.owner != self._owner:
             return self._resume(saved.belief)
-        memory = msgspec.json.decode(saved.memory, type=SavedMemory)
+        memory = SavedMemory.read(saved.memory)
         symbols = memory.symbols.table(self._encoder)
+        if len(symbols.value_ids) < len(memory.symbols.values):  # Its ontology told apart values that this one cannot.
+            return self._resume(saved.belief)
         borrowed = RequestState(dict(saved.belief.requested), dict(saved.belief.method))
         return LearnedState(self._owner, restored_carry(memory.arrays, symbols, self.live), symbols, borrowed)
 
@@ -119,13 +123,16 @@ class LearnedTracker(Tracker[LearnedState]):
         if owner != self._owner:
             lists = Posterior._make(None if array is None else array.tolist() for array in posterior)
             belief = Decoder(None, least=0.0).decode(lists, symbols, len(symbols.slot_rows), old.rules)
-            return self._resume(SavedBelief.of(belief))
+            return self._resume(SavedBelief.of(belief).checked())
+        first = under(STATE, self.live.arrays(self.live.first))
+        if any(array.size != first[name].size for name, array in arrays.items()):
+            raise damaged("its arrays have the wrong size")
+        SavedBelief([], [*old.rules.requested.items()], [*old.rules.method.items()]).checked()
         carry = self.live.with_arrays(self.live.first, {STATE + name: array for name, array in arrays.items()})
         carry = self.live.with_posterior(carry, posterior)
         return LearnedState(self._owner, carry, SavedSymbols.of(symbols).table(self._encoder), old.rules)
 
     def _resume(self, saved: SavedBelief) -> LearnedState:
-        """The belief, with the memory of a conversation that has not begun."""
         belief, symbols = saved.under(self.ontology, max(self._encoder.capacity)), self._encoder.start()
         posterior = posterior_of(belief, self.live.posterior_as_lists(self.live.first), self._encoder, symbols)
         return LearnedState(self._owner, self.live.resume(posterior), symbols, RequestState.of(belief))
