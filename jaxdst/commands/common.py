@@ -47,7 +47,9 @@ def chosen_model(options: Options) -> str | Path | None:
         if options.model:
             raise UsageError("give either --model or --tracker, not both")
         return str(options.tracker)
-    if options.tracker is not None and (options.model or options.tracker != "dynamic"):
+    from jaxdst.trackers.registry import DEFAULT_TRACKER
+
+    if options.tracker is not None and (options.model or options.tracker != DEFAULT_TRACKER):
         raise UsageError(f"--tracker takes {' or '.join(RULE_TRACKERS)}; for a learned tracker, give only its --model")
     use_compilation_cache()
     return None if options.model is None else file_or_name(options.model)

@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 
 import jaxdst
-from jaxdst.commands.common import DATASET_FLAGS, open_dataset, use_compilation_cache
+from jaxdst.commands.common import DATASET_FLAGS, PLUGIN, open_dataset, use_compilation_cache
 from jaxdst.commands.flags import Flag, Options, UsageError
 from jaxdst.commands.score import SCHEDULE
 from jaxdst.errors import JaxdstError
@@ -22,6 +22,7 @@ FLAGS = [
     Flag("component", "text", "What to compare, as the score file names it.", "joint"),
     Flag("stats", "list", "Which of its stats to compare.", "accuracy,l2"),
     SCHEDULE,
+    PLUGIN,
 ]
 
 

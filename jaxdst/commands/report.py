@@ -1,7 +1,7 @@
 """Writes one self-contained HTML page that compares trackers: scores with intervals, errors, plots and dialogs."""
 
 import jaxdst
-from jaxdst.commands.common import DATASET_FLAGS, open_dataset, use_compilation_cache
+from jaxdst.commands.common import DATASET_FLAGS, PLUGIN, open_dataset, use_compilation_cache
 from jaxdst.commands.compare import GROUP, named_groups
 from jaxdst.commands.flags import Flag, Options, UsageError
 from jaxdst.commands.score import SCHEDULE
@@ -13,6 +13,7 @@ FLAGS = [
     GROUP,
     Flag("output", "text", "The HTML file to write.", required=True, file="output"),
     SCHEDULE,
+    PLUGIN,
 ]
 
 
