@@ -10,10 +10,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-
 HERE = Path(__file__).resolve().parents[1]
 # A checkout times its own jobs, so the clock is swapped from outside.
-ON_CPU_CLOCK = "import runpy, sys, time; time.perf_counter = time.process_time; runpy.run_path(sys.argv.pop(1), None, '__main__')"
+ON_CPU_CLOCK = (
+    "import runpy, sys, time; time.perf_counter = time.process_time; runpy.run_path(sys.argv.pop(1), None, '__main__')"
+)
 
 
 class Process(NamedTuple):
