@@ -17,6 +17,7 @@ _HOMES = {
     "corpora.converters.lex": ("from_lex",),
     "corpora.converters.rasa": ("from_rasa",),
     "corpora.corpus": ("Corpus",),
+    "deciding.decision": ("Decision", "decide"),
     "dialog.belief": ("Belief",),
     "dialog.ontology": ("Ontology",),
     "dialog.turns": ("Dialog", "Label", "Turn"),
@@ -45,6 +46,8 @@ if TYPE_CHECKING:
     from jaxdst.corpora.converters.lex import from_lex as from_lex
     from jaxdst.corpora.converters.rasa import from_rasa as from_rasa
     from jaxdst.corpora.corpus import Corpus as Corpus
+    from jaxdst.deciding.decision import Decision as Decision
+    from jaxdst.deciding.decision import decide as decide
     from jaxdst.dialog.belief import Belief as Belief
     from jaxdst.dialog.ontology import Ontology as Ontology
     from jaxdst.dialog.turns import Dialog as Dialog

@@ -16,12 +16,17 @@ import jaxdst
 from jaxdst.commands.common import TRACKER_FLAGS, chosen_model
 from jaxdst.commands.conversations import MAX_LINE_BYTES, Conversations
 from jaxdst.commands.flags import Flag, Options, UsageError
+from jaxdst.deciding.decision import DEFAULT_COST, DEFAULT_TRIES, Policy
 
 FLAGS = [
     *TRACKER_FLAGS,
     Flag("ontology", "text", "A JSON file of slots and values. By default, slots come from the turns.", file="input"),
     Flag("slots", "list", "In place of an ontology, the names of the goal slots."),
     Flag("max_conversations", "integer", "How many may be open at once. More are refused.", 10_000),
+    Flag("decide", "switch", "Add to each belief what to do next. Any of the next three flags turns this on."),
+    Flag("required", "list", "The slots that need a value. By default, the ontology's required slots, or else all."),
+    Flag("cost", "number", f"The turns that it is worth to avoid one wrong value. By default, {DEFAULT_COST:g}."),
+    Flag("tries", "integer", f"How many turns may ask about one slot. By default, {DEFAULT_TRIES}."),
 ]
 
 
@@ -29,7 +34,9 @@ def run(options: Options) -> None:
     if options.max_conversations < 1:
         raise UsageError("--max_conversations must be at least 1")
     tracker = jaxdst.load(chosen_model(options), options.ontology or None, options.slots or None, options.max_slots)
-    conversations = Conversations(tracker, options.max_conversations)
+    given = {name: value for name in ("required", "cost", "tries") if (value := getattr(options, name)) is not None}
+    policy = Policy(tracker.ontology, **given) if options.decide or given else None
+    conversations = Conversations(tracker, options.max_conversations, policy)
     for number, line in _lines(sys.stdin.buffer):
         answer = conversations.answer(line)
         if "error" in answer:

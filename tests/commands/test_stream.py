@@ -97,3 +97,39 @@ def test_a_byte_order_mark_crlf_and_blank_lines_change_nothing(stream):
 def test_a_score_may_be_in_quotes(stream):
     [answer] = stream({"id": "a", "user": [["inform(size=large)", "0.7"]]})
     assert answer["slots"] == {"size": {"large": 0.7}}
+
+
+def test_a_whole_booking_follows_the_decisions(stream):
+    def said(system, user):
+        return {"id": "a", "system": system, "user": user}
+
+    answers = stream(
+        {"id": "a"},
+        said("request(size)", [["inform(size=large)", 0.7]]),
+        said("expl-conf(size=large)", "negate()"),
+        {"id": "b"},
+        said("request(size)", [["inform(size=large)", 0.6], ["inform(size=small)", 0.4]]),
+        said("expl-conf(size=small)", "affirm()"),
+        flags=["--tracker=focus", "--slots=size,note", "--required=size"],
+    )
+    acts = ["request(size)", "expl-conf(size=large)", "request(size)", "request(size)", "expl-conf(size=small)", ""]
+    assert [answer["decision"]["act"] for answer in answers] == acts
+    accepted = {"kind": "accept", "act": "", "slot": None, "values": {"size": "small"}, "options": []}
+    assert answers[-1]["decision"] == accepted
+
+
+@pytest.mark.parametrize(("flag", "kind"), [("--decide", "choose"), ("--cost=2", "accept"), ("--tries=1", "give_up")])
+def test_each_flag_of_the_decision_counts(flag, kind, stream):
+    [answer] = stream(LARGE, flags=["--tracker=focus", "--slots=size", flag])
+    assert answer["decision"]["kind"] == kind
+    assert "decision" not in stream(LARGE)[0]
+
+
+def test_a_prior_opens_a_conversation(stream):
+    prior = {"id": "a", "prior": {"size": {"small": 0.7}}}
+    opened, late, kept, bad, ranked = stream(
+        prior, prior, SILENCE, {"id": "b", "prior": {"size": {"small": 7}}}, SILENCE | {"priority": 1}
+    )
+    assert opened["slots"] == kept["slots"] == ranked["slots"] == prior["prior"]
+    assert "first line" in late["error"]
+    assert "size" in bad["error"]

@@ -1,0 +1,1 @@
+"""What a bot should do next, from any tracker's belief."""
