@@ -10,6 +10,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "api.data": ("read", "simulate", "write_plain"),
+    "api.grids": ("grid",),
     "api.results": ("compare", "report", "score"),
     "api.tracking": ("load", "track"),
     "api.training": ("train",),
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from jaxdst.api.data import read as read
     from jaxdst.api.data import simulate as simulate
     from jaxdst.api.data import write_plain as write_plain
+    from jaxdst.api.grids import grid as grid
     from jaxdst.api.results import compare as compare
     from jaxdst.api.results import report as report
     from jaxdst.api.results import score as score

@@ -18,6 +18,7 @@ from jaxdst.commands.hosts import use_cores
 from jaxdst.files import atomic_write
 from jaxdst.scoring.scores import Scores
 from jaxdst.trackers.registry import make_settings
+from jaxdst.training.kept_seeds import seed_file
 
 DSTC2_FLAGS = [
     Flag("train", "text", "The training set.", "dstc2_train"),
@@ -62,7 +63,7 @@ class Experiment:
         self.out = Path(self.options.out)
         self.out.mkdir(parents=True, exist_ok=True)
         use_compilation_cache()
-        use_cores(self.options.seeds, parse(train.FLAGS, ["--dataset=none", f"--model={self.out / 'none'}"]))
+        use_cores(self.options.seeds)
 
     def wanted(self, names: Iterable[str]) -> list[str]:
         return [name for name in names if not self.options.only or name in self.options.only]
@@ -90,16 +91,15 @@ class Experiment:
             folder.mkdir(exist_ok=True)
             print(f"training {flagfile} on {', '.join(datasets)} {' '.join(flags)}", file=sys.stderr)
             options.model, started = str(folder / "model.safetensors"), time.process_time()
+            options.keep_seeds = str(folder)
             results = [result for result in train.train_and_save(options).seeds if result.model]
             seconds = time.process_time() - started
-            for result in results:
-                result.model.save(folder / f"seed{result.seed}.safetensors")  # type: ignore[union-attr]
             with atomic_write(record) as file:
                 objectives = {result.seed: result.objective for result in results}
                 written = {"flags": chosen, "cpu_seconds": seconds, "objectives": objectives}
                 file.write(json.dumps(written, indent=1).encode())
         kept = json.loads(record.read_text())
-        files = [folder / f"seed{seed}.safetensors" for seed in kept["objectives"]]
+        files = [seed_file(folder, int(seed)) for seed in kept["objectives"]]
         return Run(folder / "model.safetensors", files, kept["cpu_seconds"], list(kept["objectives"].values()))
 
     def score(self, model: Path | str, corpus: jaxdst.Corpus, heard: jaxdst.Corpus | None = None) -> Scores:

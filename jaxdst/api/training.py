@@ -14,8 +14,10 @@ from jaxdst.limits import check_range
 from jaxdst.scoring.placeholders import WithoutPlaceholders
 from jaxdst.settings import Settings
 from jaxdst.trackers.registry import DEFAULT_TRACKER, OTHER_SETTING_NAMES, make_settings
+from jaxdst.training.kept_seeds import make_folder, seed_file
 
 if TYPE_CHECKING:
+    from jaxdst.runtime.model_file import TrainedModel
     from jaxdst.training.loop import Progress
     from jaxdst.training.train import Training
 
@@ -40,6 +42,9 @@ def train(
     simulated: int = 0,
     degraded: float = 0.0,
     checkpoint: PathLike | None = None,
+    keep_seeds: PathLike | None = None,
+    records: PathLike | None = None,
+    tensorboard: PathLike | None = None,
     progress: "Callable[[Progress], None] | None" = None,
     **settings: Any,
 ) -> "Training":
@@ -57,17 +62,19 @@ def train(
         simulated: Add this many varied, simulated dialogs of a made-up domain.
         degraded: Add a 1-best and a badly calibrated copy of this share of the dialogs.
         checkpoint: A file in which to keep the run's progress, and from which the same call resumes.
+        keep_seeds: A folder in which to save each seed's model, as `seed0.safetensors` and so on.
+        records: A JSON Lines file for each seed's losses and dev scores after every pass.
+        tensorboard: A folder for the same, as TensorBoard's events.
         progress: Called after each pass over the data.
         settings: Fields of the tracker's settings, such as `epochs=5`.
     """
+    import jax
+
     from jaxdst.api import training_data
+    from jaxdst.training.records import Recording
 
     start = None if init_model is None else as_model(init_model)
-    chosen = (
-        _fine_tuning(start.settings, tracker, settings)
-        if start
-        else make_settings(tracker or DEFAULT_TRACKER, **settings)
-    )
+    chosen = chosen_settings(start, tracker, settings)
     members = start.members if start else 1
     seeds = members if seeds is None else seeds
     check_range("seeds", seeds, 1, MAX_SEEDS)
@@ -76,11 +83,11 @@ def train(
     check_range("degraded", degraded, 0.0, 1.0)
     if checkpoint:
         check_writable(checkpoint)
+    recording = Recording(records, tensorboard, as_corpora(dev))
+    recording.check()
 
-    corpora: list[Corpus] = [WithoutPlaceholders(corpus) for corpus in as_corpora(datasets)]
-    held_out: list[Corpus] = [WithoutPlaceholders(corpus) for corpus in as_corpora(dev)]
-    for corpus in (*corpora, *held_out):
-        corpus.require_ontology()
+    corpora, held_out = _parts(as_corpora(datasets)), _parts(recording.dev)
+    given = len(held_out)
     if not corpora and not simulated:
         raise JaxdstError("there are no dialogs to train on")
     if hold_out:
@@ -90,6 +97,7 @@ def train(
         held_out += parts
     if not held_out and any(stage.patience for stage in chosen.stages()):
         corpora, held_out = training_data.split(corpora, _EARLY_STOPPING_FOLDS, _LEAST_FOR_EARLY_STOPPING)
+    recording = recording._replace(dev=[*recording.dev, *held_out[given:]])
     if degraded:
         corpora = [training_data.with_degraded(corpus, degraded) for corpus in corpora]
     if simulated:
@@ -97,16 +105,42 @@ def train(
 
     from jaxdst.training.train import fit
 
-    return fit(
+    chosen_seeds = range(first_seed, first_seed + seeds)
+    folder = keep_seeds if jax.process_index() == 0 else None
+    if folder:
+        make_folder(folder, chosen_seeds)
+    result = fit(
         chosen,
         corpora,
         held_out,
-        seeds=range(first_seed, first_seed + seeds),
+        seeds=chosen_seeds,
         ensemble=members > 1 if ensemble is None else ensemble,
         start=start,
         checkpoint=checkpoint,
         progress=progress or (lambda _: None),
+        recording=recording if records or tensorboard else None,
     )
+    if folder:
+        for seed, _, _, model in result.seeds:
+            if model:
+                model.save(seed_file(folder, seed))
+            else:
+                seed_file(folder, seed).unlink(missing_ok=True)
+    return result
+
+
+def chosen_settings(start: "TrainedModel | None", tracker: str | None, changes: Mapping[str, Any]) -> Settings:
+    """The settings that `train` uses, from the model to fine-tune if there is one."""
+    if start:
+        return _fine_tuning(start.settings, tracker, changes)
+    return make_settings(tracker or DEFAULT_TRACKER, **changes)
+
+
+def _parts(corpora: Iterable[Corpus]) -> list[Corpus]:
+    parts: list[Corpus] = [WithoutPlaceholders(part) for corpus in corpora for part in corpus.parts()]
+    for part in parts:
+        part.require_ontology()
+    return parts
 
 
 def _fine_tuning(old: Settings, tracker: str | None, changes: Mapping[str, Any]) -> Settings:

@@ -18,11 +18,11 @@ HOST_FLAGS = [
 ]
 
 
-def use_cores(seeds: int, options: Options) -> None:
+def use_cores(seeds: int, processes: int | None = None) -> None:
     """Makes a CPU device of each core that can have a seed, unless the user has set the number."""
     if "xla_force_host_platform_device_count" not in os.environ.get("XLA_FLAGS", ""):
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        own_seeds = math.ceil(seeds / max(1, options.processes or 1))
+        own_seeds = math.ceil(seeds / max(1, processes or 1))
         os.environ.setdefault("JAX_NUM_CPU_DEVICES", str(max(1, min(cores, own_seeds))))
         if jax := sys.modules.get("jax"):  # It has read its variables, and it refuses this once it has run anything.
             with suppress(RuntimeError):

@@ -21,6 +21,7 @@ COMMANDS = {
     "demo": "simulate dialogs, train a tracker and watch it work",
     "download": "fetch the DSTC2 or DSTC3 corpus",
     "train": "train or fine-tune a tracker",
+    "grid": "train and compare every combination of some settings",
     "track": "write a dataset's track file",
     "score": "score a track file",
     "compare": "compare groups of runs, counting their seeds",

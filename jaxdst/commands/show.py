@@ -15,12 +15,15 @@ FLAGS = [
     Flag("dialog", "text", "The dialog's id. By default, the first dialog."),
     *TRACKER_FLAGS,
     Flag("trackfile", "text", "Show the beliefs in this track file, in place of a tracker's.", file="input"),
+    Flag("inside", "switch", "Also print what the tracker holds after each turn: its partitions and histories."),
 ]
 
 
 def run(options: Options) -> None:
     if options.trackfile and (options.model or options.tracker):
         raise UsageError("give only one of --trackfile, --model and --tracker")
+    if options.trackfile and options.inside:
+        raise UsageError("a track file holds only beliefs, so --inside needs a --model")
     model = chosen_model(options)
     corpus = WithoutPlaceholders(open_dataset(options))
     found = ((part, dialog) for part in corpus.parts() for dialog in part if options.dialog in (None, dialog.id))
@@ -35,4 +38,5 @@ def run(options: Options) -> None:
     else:
         alone = Corpus(corpus.name, corpus.kind, part.ontology, lambda labels, asr: iter([dialog]))
         [(_, beliefs)] = jaxdst.track(alone, model, options.max_slots)
-        show_dialog(dialog, beliefs)
+        inside = jaxdst.load(model, part.ontology, max_slots=options.max_slots) if options.inside else None
+        show_dialog(dialog, beliefs, inside=inside)

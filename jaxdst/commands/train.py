@@ -4,10 +4,11 @@ An interrupted run resumes from MODEL.checkpoint when the same command is given 
 A setting's help ends with the trackers that have it, and its default for each.
 """
 
+import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import jaxdst
 from jaxdst.api.tracking import as_model
@@ -17,7 +18,7 @@ from jaxdst.commands.flags import Flag, Options, UsageError
 from jaxdst.commands.hosts import HOST_FLAGS, join_hosts, use_cores
 from jaxdst.commands.progress import showing_progress
 from jaxdst.commands.setting_flags import setting_flags
-from jaxdst.corpora.corpus import Corpus
+from jaxdst.corpora.corpus import Corpus, Joined
 from jaxdst.dialog.strays import StrayCounter
 from jaxdst.dialog.turns import Dialog
 from jaxdst.files import is_stream
@@ -26,9 +27,10 @@ from jaxdst.scoring.placeholders import WithoutPlaceholders, placeholder_note
 from jaxdst.trackers.registry import SPECS
 
 if TYPE_CHECKING:
+    from jaxdst.runtime.model_file import TrainedModel
     from jaxdst.training.train import Training
 
-_PASSED_ON = [
+PASSED_ON = [
     Flag("tracker", "text", f"One of {', '.join(SPECS)}. By default dynamic, or that of --init_model."),
     Flag("hold_out", "switch", "Use a fixed fifth of the training data as dev data."),
     Flag("seeds", "integer", "How many seeds to train. By default one, or one for each member of --init_model."),
@@ -38,20 +40,25 @@ _PASSED_ON = [
     Flag("degraded", "number", "Add a 1-best and a badly calibrated copy of this share of the dialogs."),
     *setting_flags(),
 ]
+DATASETS = Flag("dataset", "list", "The training data: plain files or datasets' names.", file="input")
+INIT_MODEL = Flag(
+    "init_model",
+    "text",
+    f"A model file to fine-tune, or `bundled`. Its settings apply, with a learning rate of {FINE_TUNING_RATE}.",
+    file="input",
+)
 FLAGS = [
-    Flag("dataset", "list", "The training data: plain files or DSTC datasets' names.", file="input"),
+    DATASETS,
     Flag("dev_dataset", "list", "Held-out data to measure accuracy on, and for dnn to stop early by.", file="input"),
     DATAROOT,
     PLUGIN,
     ONTOLOGY,
     Flag("model", "text", "The model file to write.", required=True, file="output"),
-    Flag(
-        "init_model",
-        "text",
-        f"A model file to fine-tune, or `bundled`. Its settings apply, with a learning rate of {FINE_TUNING_RATE}.",
-        file="input",
-    ),
-    *_PASSED_ON,
+    Flag("keep_seeds", "text", "A folder in which to keep each seed's model too."),
+    Flag("records", "text", "A JSON Lines file for each seed's losses and dev scores, pass by pass.", file="output"),
+    Flag("tensorboard", "text", "A folder for the same, as TensorBoard's events."),
+    INIT_MODEL,
+    *PASSED_ON,
     *HOST_FLAGS,
 ]
 
@@ -61,30 +68,29 @@ def run(options: Options) -> None:
     if not options.process_id:
         model = result.model
         wrote = f"Wrote {printable(options.model)}: {model.settings.tracker}, {model.parameter_count:,} weights."
-        # Text after a model on standard output would spoil it.
-        print(seed_table(result), wrote, sep="\n", file=sys.stderr if is_stream(options.model) else sys.stdout)
+        notes = [falling_note(result.still_falling)] if result.still_falling else []
+        # Text after a model or records on standard output would spoil them.
+        streams = any(path and is_stream(path) for path in (options.model, options.records))
+        print(seed_table(result), *notes, wrote, sep="\n", file=sys.stderr if streams else sys.stdout)
 
 
 def train_and_save(options: Options) -> "Training":
-    if not options.dataset and not options.simulated:
-        raise UsageError("--dataset must be given, or --simulated to train on simulated dialogs alone")
-    datasets, dev = (
-        [with_notes_on_labels(open_dataset(options, name)) for name in names or ()]
-        for names in (options.dataset, options.dev_dataset)
-    )
+    if options.records and os.path.realpath(options.records) == os.path.realpath(options.model):
+        raise UsageError("--records and --model name the same file")
+    datasets, dev = opened(options, options.dev_dataset or ())
     use_compilation_cache()
-    start = as_model(file_or_name(options.init_model)) if options.init_model else None
-    given = {flag.name: value for flag in _PASSED_ON if (value := getattr(options, flag.name)) is not None}
+    start = starting_model(options)
     checkpoint = None if is_stream(options.model) else Path(f"{options.model}.checkpoint")
-    use_cores(options.seeds or (start.members if start else 1), options)
+    arguments = given(options, PASSED_ON)
+    arguments |= {"dev": dev, "init_model": start, "checkpoint": checkpoint}
+    arguments |= {name: home_expanded(getattr(options, name)) for name in ("keep_seeds", "records", "tensorboard")}
+    use_cores(options.seeds or (start.members if start else 1), options.processes)
     join_hosts(options, checkpoint)
     if options.process_id:
-        return jaxdst.train(datasets, dev=dev, init_model=start, checkpoint=checkpoint, **given)
+        return jaxdst.train(datasets, **arguments)
     try:
         with showing_progress() as progress:
-            result = jaxdst.train(
-                datasets, dev=dev, init_model=start, checkpoint=checkpoint, progress=progress, **given
-            )
+            result = jaxdst.train(datasets, progress=progress, **arguments)
     except KeyboardInterrupt as interrupt:
         if checkpoint and checkpoint.exists():
             interrupt.add_note(f"the same command resumes from {checkpoint}")
@@ -95,9 +101,42 @@ def train_and_save(options: Options) -> "Training":
     return result
 
 
-def with_notes_on_labels(given: Corpus) -> Corpus:
+def opened(options: Options, dev: Sequence[str]) -> tuple[list[Corpus], list[Corpus]]:
+    """The training sets and the dev sets."""
+    if not options.dataset and not options.simulated:
+        raise UsageError("--dataset must be given, or --simulated to train on simulated dialogs alone")
+    datasets, held_out = (
+        [with_notes_on_labels(open_dataset(options, name)) for name in names] for names in (options.dataset or (), dev)
+    )
+    return datasets, held_out
+
+
+def starting_model(options: Options) -> "TrainedModel | None":
+    return as_model(file_or_name(options.init_model)) if options.init_model else None
+
+
+def given(options: Options, flags: Sequence[Flag]) -> dict[str, Any]:
+    return {flag.name: value for flag in flags if (value := getattr(options, flag.name)) is not None}
+
+
+def home_expanded(path: str) -> str:
+    """A shell leaves the `~` in `--name=~/folder` alone."""
+    return path and os.path.expanduser(path)  # noqa: PTH111
+
+
+def falling_note(falls: Mapping[int, float]) -> str:
+    seeds = f"seed {next(iter(falls))}" if len(falls) == 1 else f"{len(falls)} seeds"
+    return (
+        f"Note: the objective of {seeds} was still falling, by {'' if len(falls) == 1 else 'up to '}"
+        f"{max(falls.values()):.1%} in the last fifth of the last stage; more passes may help."
+    )
+
+
+def with_notes_on_labels(whole: Corpus) -> Corpus:
     """The first whole pass over the labels, which training makes anyway, reports placeholders and stray ones."""
-    corpus, checked = WithoutPlaceholders(given), False
+    if (parts := whole.parts()) != [whole]:
+        return Joined(whole.name, [with_notes_on_labels(part) for part in parts])
+    corpus, checked = WithoutPlaceholders(whole), False
 
     def source(labels: bool, asr: bool) -> Iterator[Dialog]:
         nonlocal checked

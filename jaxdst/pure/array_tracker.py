@@ -92,10 +92,10 @@ class ArrayTracker:
 
     def as_text(self, turn: ArrayTurn) -> Turn:
         """The same turn for `Tracker.step`, `show_dialog` or a plain file. Not for use under `jit`."""
-        *resolved, valid = jax.device_get(self._resolve(turn))
+        system, user, scores, valid = jax.device_get(self._resolve(turn))
         if not valid:
             raise JaxdstError("the turn has an index that is out of range, or a score that is no probability")
-        return self._as_text(*resolved, restart=bool(turn.restart))
+        return self._as_text(system, user, scores, bool(turn.restart))
 
     def _resolve(self, turn: ArrayTurn) -> tuple[Resolved, Resolved, Float[Array, " hypotheses"], Bool[Array, ""]]:
         scores = jnp.asarray(turn.scores, jnp.float32)
@@ -145,7 +145,8 @@ class ArrayTracker:
         for row, slot in enumerate(ontology.informable):
             start = len(entries)
             entries += [((slot, UNSAID), row), ((slot, UNHEARD), slots + row)]
-            entries += [((slot, pairs.spellings[pair]), 2 * slots + pair) for pair in np.flatnonzero(pairs.rows == row)]
+            own = np.flatnonzero(pairs.rows == row).tolist()
+            entries += [((slot, pairs.spellings[pair]), 2 * slots + pair) for pair in own]
             self.slices[slot] = slice(start, len(entries))
         first = 2 * slots + len(pairs.keys)
         if posterior.requested is not None:

@@ -1,6 +1,7 @@
 """One dialog in the terminal, turn by turn."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from rich.console import Console
 from rich.progress_bar import ProgressBar
@@ -12,15 +13,24 @@ from jaxdst.dialog.turns import Dialog, Label
 from jaxdst.errors import JaxdstError
 from jaxdst.reports.text import printable
 from jaxdst.reports.turn_view import goal_bars, hypotheses, label_lines, other_bars, spaced, words
+from jaxdst.tracker import Tracker
 
 _HYPOTHESES, _TRANSCRIPTS = 5, 2
 _BAR_WIDTH = 20
+_NOTHING_INSIDE = "This tracker has nothing to show beyond its belief; c, sc, lc and lsc models have partitions."
 
 
-def show_dialog(dialog: Dialog, beliefs: Sequence[Belief], console: Console | None = None) -> None:
-    """Prints each turn's system acts, words, N-best list, belief and label. A `*` marks what the label accepts."""
+def show_dialog(
+    dialog: Dialog, beliefs: Sequence[Belief], console: Console | None = None, *, inside: Tracker[Any] | None = None
+) -> None:
+    """Prints each turn's system acts, words, N-best list, belief and label. A `*` marks what the label accepts.
+
+    Args:
+        inside: A loaded tracker, to print what its state holds after each turn too, such as partitions and histories.
+    """
     if len(beliefs) != len(dialog.turns):
         raise JaxdstError(f"dialog {printable(dialog.id)} has {len(dialog.turns)} turns but {len(beliefs)} beliefs")
+    explained = _explained(dialog, inside) if inside else []
     console = console or Console()
     console.print(_text(f"Dialog {dialog.id}{'' if dialog.turns else ' has no turns'}", "bold"))
     labels = dialog.labels or [None] * len(dialog.turns)
@@ -36,6 +46,21 @@ def show_dialog(dialog: Dialog, beliefs: Sequence[Belief], console: Console | No
         if label is not None:
             grid.add_row("label", _text(_label(label), "green"))
         console.print(grid)
+        if any(explained):
+            # Its tables are laid out already, and wrapping would break their columns.
+            console.print(Text("inside", "dim"), *[_text(f"  {x}") for x in explained[index]], sep="\n", soft_wrap=True)
+    if explained and not any(explained):
+        console.print(_NOTHING_INSIDE, highlight=False)
+
+
+def _explained(dialog: Dialog, tracker: Tracker[Any]) -> list[list[str]]:
+    if not isinstance(tracker, Tracker):
+        raise JaxdstError(f"inside takes a tracker from `load`, not {type(tracker).__name__}")
+    state, explained = tracker.init(), []
+    for turn in dialog.turns:
+        state, _ = tracker.step(state, turn)
+        explained.append(tracker.explain(state))
+    return explained
 
 
 def _scored(shown: Sequence[tuple[str, float]], more: int = 0) -> Table | Text:

@@ -56,11 +56,18 @@ class Checkpoint:
         structure: Any = jax.tree.structure(like)
         return structure.unflatten([self._arrays[f"{name}/{index}"] for index in range(structure.num_leaves)])
 
-    def save(self, position: Position, name: str, tree: Any) -> None:
+    def has(self, name: str) -> bool:
+        return f"{name}/0" in self._arrays
+
+    def keep(self, name: str, tree: Any) -> None:
+        """For the next `save` to write."""
         self._arrays = {key: array for key, array in self._arrays.items() if not key.startswith(f"{name}/")}
         self._arrays |= {
             f"{name}/{index}": np.asarray(leaf, order="C") for index, leaf in enumerate(jax.tree.leaves(tree))
         }
+
+    def save(self, position: Position, name: str, tree: Any) -> None:
+        self.keep(name, tree)
         if self._path and jax.process_index() == 0:
             header = msgspec.json.encode(_Header(self._run, position, checksum(b"", self._arrays))).decode()
             with atomic_write(self._path) as file:

@@ -51,8 +51,8 @@ class Adam:
             state = self._update((state, loss_and_gradient), number == 0)
         return state
 
-    def finished(self, state: AdamState) -> bool:
-        return False
+    def converged(self, state: AdamState) -> Bool[np.ndarray, " seeds"]:
+        return np.zeros(self._objective.group.size, bool)
 
     def _update_one(self, own: tuple[AdamState, tuple[Array, Weights]], first: Bool[Array, ""]) -> AdamState:
         (weights, loss_so_far, moments), (loss, gradient) = own
@@ -116,8 +116,8 @@ class Lbfgs:
             total = part if total is None else self._add((total, part), ())
         return self._update((state, total), ())
 
-    def finished(self, state: LbfgsState) -> bool:
-        return bool(self._objective.group.gather(state.converged).all())
+    def converged(self, state: LbfgsState) -> Bool[np.ndarray, " seeds"]:
+        return self._objective.group.gather(state.converged)
 
     def _start_one(self, weights: Weights) -> LbfgsState:
         zeros, no = jnp.zeros_like(weights), jnp.array(False)

@@ -1,6 +1,7 @@
 """Trains a tracker from several seeds, and keeps the best or all of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import NamedTuple
 
@@ -20,6 +21,9 @@ from jaxdst.training.checkpoint import Checkpoint
 from jaxdst.training.loop import Loop, Progress
 from jaxdst.training.objective import Objective
 from jaxdst.training.preparation import prepare
+from jaxdst.training.records import Recorder, Recording
+
+_NOTABLE_FALL = 0.01
 
 
 class SeedResult(NamedTuple):
@@ -32,10 +36,14 @@ class SeedResult(NamedTuple):
 
 
 class Training(NamedTuple):
-    """`model` is the seed with the lowest training objective, or the ensemble of all that did not diverge."""
+    """`model` is the seed with the lowest training objective, or the ensemble of all that did not diverge.
+
+    `still_falling` has each seed whose objective fell by over 1% in the last fifth of its last stage, and that share.
+    """
 
     model: TrainedModel
     seeds: list[SeedResult]
+    still_falling: Mapping[int, float] = {}
 
 
 def fit(
@@ -48,6 +56,7 @@ def fit(
     start: TrainedModel | None = None,
     checkpoint: PathLike | None = None,
     progress: Callable[[Progress], None] = lambda _: None,
+    recording: Recording | None = None,
 ) -> Training:
     spec = spec_of(settings.tracker)
     if ensemble and not spec.can_average:
@@ -60,10 +69,13 @@ def fit(
         "init_model": start and start.checksum,
         "training data": (training.digest, vocabulary),
         "dev data": held_out and held_out.digest,
+        "records": recording is not None,
     }
     saves = Checkpoint(checkpoint, run)
-    loop = Loop(objective, held_out, saves, progress)
-    fitted = loop.fit(seeds, partial(_starting_from, start) if start else lambda random, _: random)
+    recorder = recording and Recorder(recording, seeds, saves, partial(TrainedModel, settings, vocabulary))
+    with recorder or nullcontext():
+        loop = Loop(objective, held_out, saves, progress, recorder)
+        fitted = loop.fit(seeds, partial(_starting_from, start) if start else lambda random, _: random)
 
     results = []
     for index, seed in enumerate(seeds):
@@ -76,10 +88,12 @@ def fit(
     if not sound_models:
         saves.discard()
         raise JaxdstError("every seed diverged; try a lower learning_rate")
+    falls = zip(results, fitted.fall.tolist(), strict=True)
+    falling = {result.seed: fall for result, fall in falls if result.model and fall > _NOTABLE_FALL}
     if ensemble and len(sound_models) > 1:
         members = jax.tree.map(lambda *arrays: np.stack(arrays), *(model.params for _, model in sound_models))
-        return Training(TrainedModel(settings, vocabulary, members, len(sound_models)), results)
-    return Training(min(sound_models, key=lambda entry: entry[0])[1], results)
+        return Training(TrainedModel(settings, vocabulary, members, len(sound_models)), results, falling)
+    return Training(min(sound_models, key=lambda entry: entry[0])[1], results, falling)
 
 
 def _starting_from(start: TrainedModel, random: Params, seeds: np.ndarray) -> Params:

@@ -1,5 +1,6 @@
 """Hosts with unequal numbers of cores, as two processes on this one."""
 
+import json
 import os
 import socket
 import subprocess
@@ -42,6 +43,8 @@ def on_two_hosts(folder, *arguments):
 
 def test_unequal_hosts_train_the_same_seeds_as_one(pizza, tmp_path):
     flags = [f"--dataset={pizza}", "--tracker=c", "--epochs=1", "--iterations=0", "--seeds=3", "--model=m"]
+    jaxdst.write_plain(tmp_path / "dev.jsonl", jaxdst.simulate(jaxdst.read(pizza).ontology, 5, seed=3))
+    flags += [f"--dev_dataset={tmp_path / 'dev.jsonl'}", "--records=records", "--keep_seeds=seeds"]
     results = on_two_hosts(tmp_path, "-m", "jaxdst", "train", *flags)
     assert [status for status, _ in results] == [0, 0], results
     alone = jaxdst.train(jaxdst.read(pizza), tracker="c", epochs=1, iterations=0, seeds=3)
@@ -49,6 +52,9 @@ def test_unequal_hosts_train_the_same_seeds_as_one(pizza, tmp_path):
     np.testing.assert_allclose([float(row[1]) for row in rows], [seed.objective for seed in alone.seeds], atol=1e-4)
     together = TrainedModel.load(tmp_path / "0" / "m")
     jax.tree.map(lambda *pair: np.testing.assert_allclose(*pair, atol=1e-3), together.params, alone.model.params)
+    records = [json.loads(line) for line in (tmp_path / "0" / "records").read_text().splitlines()]
+    assert [record["seed"] for record in records if record["pass"] == 1 and record["dev_scores"]] == [0, 1, 2]
+    assert (len(list((tmp_path / "0" / "seeds").iterdir())), list((tmp_path / "1").iterdir())) == (3, [])
 
 
 def test_unequal_hosts_agree_on_a_group_that_fits_in_the_memory_of_each(tmp_path):

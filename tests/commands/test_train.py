@@ -119,7 +119,7 @@ def test_two_hosts_agree_with_one(whole, flags, tmp_path, shell):
 def test_each_core_that_can_have_a_seed_is_a_device(seeds, processes, given, expected, monkeypatch):
     monkeypatch.setattr(os, "environ", dict(given))
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(4), raising=False)
-    use_cores(seeds, SimpleNamespace(processes=processes))
+    use_cores(seeds, processes)
     assert os.environ.get("JAX_NUM_CPU_DEVICES") == expected
 
 
