@@ -11,7 +11,7 @@ from jaxdst.filtering.candidates import Admission, admit
 from jaxdst.filtering.model import Model, Params, look_up
 from jaxdst.filtering.posterior import Posterior, goal_log_likelihoods, log_loss, right_candidates
 from jaxdst.settings import Settings, Stage
-from jaxdst.trackers.components import register_component
+from jaxdst.trackers.components import chosen_components, register_component
 from jaxdst.trackers.dynamic.goals import GoalMemory, GoalNetwork
 from jaxdst.trackers.dynamic.intents import MethodNetwork, RequestNetwork
 from jaxdst.trackers.dynamic.model import DynamicModel
@@ -62,6 +62,7 @@ __all__ = [
     "VocabularyCounter",
     "admit",
     "capacity_of",
+    "chosen_components",
     "given",
     "goal_log_likelihoods",
     "log_loss",
