@@ -19,7 +19,7 @@ from jaxdst.trackers.dynamic.spec import Dynamic
 from jaxdst.trackers.dynamic.update import GoalBelief, Transition
 from jaxdst.trackers.henderson.network import Scorer
 from jaxdst.trackers.henderson.spec import Henderson
-from jaxdst.trackers.lee_kim.components import ObservationModel, PeepholeLstm, Prior, UserActionModel
+from jaxdst.trackers.lee_kim.components import ObservationModel, PeepholeLstm, Prior, UnheardModel, UserActionModel
 from jaxdst.trackers.lee_kim.spec import LeeKim
 from jaxdst.trackers.registry import register_tracker
 from jaxdst.trackers.spec import TrackerSpec
@@ -56,6 +56,7 @@ __all__ = [
     "Stage",
     "TrackerSpec",
     "Transition",
+    "UnheardModel",
     "UserActionModel",
     "ValueFeature",
     "Vocabulary",
