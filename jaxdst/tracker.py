@@ -1,7 +1,7 @@
 """The interface that every tracker, learned or not, gives a live system."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -16,7 +16,7 @@ from jaxdst.dialog.ontology import Ontology
 from jaxdst.dialog.turns import Dialog, Turn
 from jaxdst.errors import JaxdstError
 from jaxdst.limits import MAX_DIALOG_BYTES
-from jaxdst.prior import Prior, checked_value, slot_prior
+from jaxdst.prior import Prior, Value, checked_value, slot_prior
 from jaxdst.saved_state import STATE_FORMAT, Envelope, SavedBelief, SavedState, damaged
 
 DEFAULT_MAX_SLOTS = 16
@@ -48,6 +48,10 @@ class Tracker(ABC, Generic[StateT]):
     uses_asr = False
 
     def __init__(self, kind: str, ontology: Ontology | None, max_slots: int, model: str | None = None) -> None:
+        if ontology is not None and ontology.multivalued:
+            raise JaxdstError(
+                f"{ontology.multivalued[0]!r:.60} holds several values; make the tracker with jaxdst.load"
+            )
         self._kind = kind
         self.ontology = self._spelled_by = ontology
         self.max_slots = max_slots
@@ -82,8 +86,11 @@ class Tracker(ABC, Generic[StateT]):
         after = self._step(self._start(state.prior) if turn.restart else state, turn)
         return after if state.prior is None else _keeping_prior(state, after)
 
-    def set(self, state: StateT, slot: str, value: str) -> tuple[StateT, Belief]:
-        """Makes one slot certain, as after a button press. Later turns can still change it."""
+    def set(self, state: StateT, slot: str, value: Value | Collection[Value]) -> tuple[StateT, Belief]:
+        """Makes one slot certain, as after a button press. Later turns can still change it.
+
+        A slot with several values gets exactly those that are given, one or a list.
+        """
         text = checked_value(slot, value)
         self._check_owner(state)
         self._check_slot(slot)

@@ -40,11 +40,13 @@ def simulate(
         varied: Draw whichever of `noise` and `style` is not given afresh for each dialog.
     """
     from jaxdst import simulation
+    from jaxdst.simulation.multivalued import with_values_added
 
     domain = as_ontology(ontology)
 
     def source(labels: bool, asr: bool) -> Iterator[Dialog]:
-        return simulation.simulate(domain, dialogs, seed, noise=noise, style=style, varied=varied, asr=asr)
+        made = simulation.simulate(domain, dialogs, seed, noise=noise, style=style, varied=varied, asr=asr)
+        return (with_values_added(dialog, domain) for dialog in made) if domain.multivalued else made
 
     source(False, False)  # Bad arguments fail here, and not at first use.
     return Corpus("simulated", "plain", domain, source)

@@ -2,7 +2,8 @@
 
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -10,11 +11,13 @@ from jaxdst.api.arguments import Dataset, OntologyLike, as_corpus, as_ontology
 from jaxdst.corpora.corpus import Corpus
 from jaxdst.dialog.belief import Belief
 from jaxdst.dialog.intake import require_slu
+from jaxdst.dialog.multivalued import whole_of
 from jaxdst.dialog.ontology import Ontology
 from jaxdst.dialog.turns import Dialog
 from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike
 from jaxdst.limits import MAX_SLOTS, check_range
+from jaxdst.multivalued import tracker_for
 from jaxdst.rules import Baseline, Dstc1Baseline, Focus
 from jaxdst.tracker import DEFAULT_MAX_SLOTS, Tracker
 
@@ -56,7 +59,7 @@ def track(
     """Each dialog's id and its beliefs, one a turn, for `score` or `write_trackfile`. Dialogs are read as needed.
 
     Args:
-        model: What `load` takes, to be used with the dataset's ontology (or that of each of its parts), or what it returns.
+        model: What `load` takes, to be used with the ontology of each part of the dataset, or what it returns.
     """
     parts = as_corpus(dataset).parts()
     if len(parts) == 1:
@@ -97,10 +100,11 @@ def as_model(model: ModelLike) -> "TrainedModel":
 
 def _tracker(model: ModelLike, ontology: Ontology | None, max_slots: int, dstc1: bool = False) -> Tracker[Any]:
     check_range("max_slots", max_slots, 1, MAX_SLOTS)
-    if model == "focus":
-        return Focus(ontology, max_slots)
-    if model == "baseline":
-        return (Dstc1Baseline if dstc1 else Baseline)(ontology, max_slots)
+    if model in RULE_TRACKERS:
+        rules: Callable[..., Tracker[Any]] = Focus if model == "focus" else Dstc1Baseline if dstc1 else Baseline
+        return tracker_for(ontology, partial(rules, max_slots=max_slots), reads_denials=False)
     from jaxdst.runtime.tracker import LearnedTracker
 
-    return LearnedTracker(as_model(model), ontology, max_slots)
+    trained = as_model(model)
+    ontology = ontology or whole_of(trained.vocabulary.ontology)
+    return tracker_for(ontology, partial(LearnedTracker, trained, max_slots=max_slots), reads_denials=True)

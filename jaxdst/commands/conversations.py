@@ -24,7 +24,7 @@ _NO_ORDERS = {"id", "priority"}
 
 class _Request(PlainTurn):
     prior: dict[str, Any] | None = None
-    set: dict[str, Scalar] | None = None
+    set: dict[str, Scalar | tuple[Scalar, ...]] | None = None
     clear: str | tuple[str, ...] | None = None
     end: bool | None = None
 
@@ -77,7 +77,7 @@ class Conversations:
         for slot in [request.clear] if isinstance(request.clear, str) else request.clear or ():
             state, belief = tracker.clear(state, slot)
         for slot, value in (request.set or {}).items():
-            state, belief = tracker.set(state, slot, value_text(value))
+            state, belief = tracker.set(state, slot, value)
         answer = {} if belief is None else _described(belief)
         if self._policy and belief is not None:
             answer["decision"] = self._policy.decide(belief, history)

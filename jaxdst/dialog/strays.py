@@ -44,7 +44,9 @@ class StrayCounter:
         for slot, values in goal:
             if not self._ontology.allows_slot(fold(slot)):
                 return f"the slot {slot!r:.60}"
-            if not any(self._ontology.allows(fold(slot), fold(value)) for value in values):
-                return f"the value {values[0]!r:.60} of {slot!r:.60}"
+            outside = [value for value in values if not self._ontology.allows(fold(slot), fold(value))]
+            needs_all = self._ontology.slots.get(fold(slot)) in self._ontology.multivalued
+            if outside and (needs_all or len(outside) == len(values)):
+                return f"the value {outside[0]!r:.60} of {slot!r:.60}"
         unknown = [slot for slot in requested or () if fold(slot) not in self._ontology.requests]
         return f"the requested slot {unknown[0]!r:.60}" if unknown else ""

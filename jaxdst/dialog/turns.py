@@ -71,7 +71,8 @@ class Label(Struct, frozen=True, gc=False):
     """The truth after one turn. It takes values as a plain file does: a text, a number or a list of them.
 
     Attributes:
-        goal: Each slot's acceptable values. A slot that is absent has not been said.
+        goal: Each slot's acceptable values or, for one that holds several, all that are wanted. A slot that is absent
+            has not been said.
         requested: The slots that the user is asking for, or None if that is not labelled.
         method: How the user is searching, or None if that is not labelled.
         acts: What the user really said, as an act string, if known.

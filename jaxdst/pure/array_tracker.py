@@ -53,6 +53,11 @@ class ArrayTracker:
         user_acts: Sequence[str] = USER_ACTS,
     ) -> None:
         self.ontology = ontology = as_ontology(ontology)
+        if ontology.multivalued:
+            raise JaxdstError(
+                f"an ArrayTracker's slots hold one value, and {ontology.multivalued[0]!r:.60} holds several; "
+                "give each of them a slot of its own, or use jaxdst.load"
+            )
         self.model, _, self.params = load(model)
         self._system, self._user = Forms(system_acts, ontology), Forms(user_acts, ontology)
         self.system_acts, self.user_acts = tuple(system_acts), tuple(user_acts)

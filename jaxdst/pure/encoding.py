@@ -6,6 +6,7 @@ import jax
 import numpy as np
 
 from jaxdst.api.arguments import Dataset, as_corpus
+from jaxdst.corpora.multivalued import split_corpus
 from jaxdst.dialog.acts import DONTCARE
 from jaxdst.dialog.intake import admit_dialogs
 from jaxdst.dialog.ontology import Ontology
@@ -57,7 +58,7 @@ class Encode:
         self._encoders: dict[Ontology | None, _SharingEncoder] = {}
 
     def __call__(self, dataset: Dataset) -> tuple[EncodedTurn, EncodedLabel]:
-        corpus = as_corpus(dataset)
+        corpus = split_corpus(as_corpus(dataset))
         dialogs = list(admit_dialogs(corpus, corpus.ontology, self._settings.uses_asr))
         with _LOCK:
             encoded, turn_layout, labels = self._encode(dialogs, corpus.ontology)

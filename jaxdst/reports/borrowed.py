@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from jaxdst.corpora.corpus import Corpus
 from jaxdst.dialog.belief import Belief
 from jaxdst.dialog.turns import Dialog
 from jaxdst.errors import JaxdstError
 from jaxdst.limits import MAX_SLOTS
+from jaxdst.multivalued import tracker_for
 from jaxdst.rules import Focus
 
 _ENOUGH_DIALOGS = 30
@@ -17,7 +19,9 @@ def borrowed_from_focus(corpus: Corpus, beliefs_of: Callable[[Dialog], Sequence[
     """Those of `method` and `requested` that are as `focus` gives them, in a track whose goals are its own."""
     same, own_goals = {"method", "requested"}, False
     telling = dict.fromkeys(same, 0)
-    trackers = ((Focus(each.ontology, MAX_SLOTS), each) for each in corpus.parts())
+    trackers = (
+        (tracker_for(each.ontology, partial(Focus, max_slots=MAX_SLOTS), False), each) for each in corpus.parts()
+    )
     for focus, dialog in ((focus, dialog) for focus, each in trackers for dialog in each):
         try:
             [ruled] = focus.track([dialog])

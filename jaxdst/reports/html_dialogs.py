@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 from jaxtyping import Int
 
+from jaxdst.dialog.acts import fold
 from jaxdst.dialog.belief import Belief
 from jaxdst.dialog.turns import Dialog, Label, Turn
 from jaxdst.reports.html_tables import Trackers, bar, table, tracker_heads
 from jaxdst.reports.text import escaped
-from jaxdst.reports.turn_view import goal_bars, hypotheses, label_lines, spaced, words
+from jaxdst.reports.turn_view import goal_bars, hypotheses, label_lines, multivalued_in, spaced, words
 from jaxdst.scoring.cases import select
 
 _DIALOGS_A_SECTION = 8
@@ -47,6 +48,7 @@ class DialogViews:
 
     def _details(self, index: int, is_open: bool) -> str:
         dialog, tallies, columns = self._dialogs[index], [], []
+        several = multivalued_in(self._beliefs[0](dialog))
         for name, outcomes, beliefs_of in zip(self._trackers, self._outcomes, self._beliefs, strict=True):
             cases = select(outcomes, outcomes["dialog"] == index)
             tallies.append(f"{escaped(name)} {np.sum(~cases['correct'])} of {len(cases['correct'])}")
@@ -60,7 +62,7 @@ class DialogViews:
         return (
             f"<details{' open' if is_open else ''}>"
             f"<summary><b>{escaped(dialog.id)}</b><small>wrong turns: {', '.join(tallies)}</small></summary>"
-            f"{table(heads, _rows(dialog, columns), 'turns')}"
+            f"{table(heads, _rows(dialog, columns, several), 'turns')}"
             f"{f'<p>And {more:,} more turns.</p>' if more > 0 else ''}</details>"
         )
 
@@ -70,9 +72,9 @@ def _most_frequent(dialogs: Int[np.ndarray, " turns"]) -> list[int]:
     return [int(index) for index in np.argsort(-counts, kind="stable")[:_DIALOGS_A_SECTION] if counts[index]]
 
 
-def _rows(dialog: Dialog, columns: Sequence[Sequence[str]]) -> Iterator[str]:
+def _rows(dialog: Dialog, columns: Sequence[Sequence[str]], several: set[str]) -> Iterator[str]:
     for index, (turn, label, *cells) in enumerate(zip(dialog.turns, dialog.labels or (), *columns, strict=False)):
-        truth = f'<div class="label">{escaped(", ".join(label_lines(label)))}</div>' if label else ""
+        truth = f'<div class="label">{escaped(", ".join(label_lines(label, several)))}</div>' if label else ""
         yield f'<tr><th>{index}</th><td class="acts">{_exchange(turn)}{truth}</td>{"".join(cells)}</tr>'
 
 
@@ -90,7 +92,7 @@ def _exchange(turn: Turn) -> str:
 def _cell(belief: Belief, label: Label | None, verdict: tuple[bool, float] | None, errors: Sequence[str]) -> str:
     parts = []
     for slot, bars in goal_bars(belief, label).items():
-        for place, entry in enumerate(bars[:2]):
+        for place, entry in enumerate(bars if fold(slot) in multivalued_in([belief]) else bars[:2]):
             fill = "var(--good)" if entry.right else "var(--faint)" if entry.right is None else "var(--bad)"
             parts.append(
                 f"<small>{'' if place else escaped(slot)}</small><span>{escaped(entry.text)}</span>"

@@ -12,7 +12,7 @@ from jaxdst.dialog.belief import Belief
 from jaxdst.dialog.turns import Dialog, Label
 from jaxdst.errors import JaxdstError
 from jaxdst.reports.text import printable
-from jaxdst.reports.turn_view import goal_bars, hypotheses, label_lines, other_bars, spaced, words
+from jaxdst.reports.turn_view import goal_bars, hypotheses, label_lines, multivalued_in, other_bars, spaced, words
 from jaxdst.tracker import Tracker
 
 _HYPOTHESES, _TRANSCRIPTS = 5, 2
@@ -44,7 +44,7 @@ def show_dialog(
             grid.add_row("user", _scored(*hypotheses(turn, _HYPOTHESES)))
         grid.add_row("belief", _bars(belief, label))
         if label is not None:
-            grid.add_row("label", _text(_label(label), "green"))
+            grid.add_row("label", _text(_label(label, belief), "green"))
         console.print(grid)
         if any(explained):
             # Its tables are laid out already, and wrapping would break their columns.
@@ -89,8 +89,8 @@ def _bars(belief: Belief, label: Label | None) -> Table | Text:
     return grid if grid.row_count else Text("(nothing said)", "dim")
 
 
-def _label(label: Label) -> str:
-    parts = [", ".join(label_lines(label))]
+def _label(label: Label, belief: Belief) -> str:
+    parts = [", ".join(label_lines(label, multivalued_in([belief])))]
     if label.requested:
         parts.append(f"requested {', '.join(label.requested)}")
     if label.method:

@@ -1,6 +1,6 @@
 """What the terminal and the report show of one turn."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from jaxdst.dialog.acts import fold, format_acts, parse_acts
@@ -38,7 +38,8 @@ def words(turn: Turn, most: int) -> list[tuple[str, float]]:
 
 def goal_bars(belief: Belief, label: Label | None) -> dict[str, list[Bar]]:
     """The likeliest entries of each slot that the tracker or the label has something for."""
-    ontology = belief.ontology
+    ontology, whole = belief.ontology, belief
+    several = multivalued_in([belief])
     # Without its ontology, a belief can be asked about any slot that a label names.
     belief = Belief(belief.slots if any(belief.slots.values()) else _marginals(belief), unheard=belief.unheard)
     truth = {fold(slot): values for slot, values in label.goal.items()} if label else {}
@@ -52,13 +53,14 @@ def goal_bars(belief: Belief, label: Label | None) -> dict[str, list[Bar]]:
     bars = {}
     for key, slot in sorted(names.items()):
         acceptable = {compared(slot, value) for value in truth.get(key, ())}
-        if not acceptable and belief.unsaid(slot) > 1.0 - SMALLEST_SHOWN:
+        ranked = whole.ranked(slot) if key in several else belief.ranked(slot)[:_BARS_A_SLOT]
+        if not acceptable and dict(ranked).get(None, 0.0) > 1.0 - SMALLEST_SHOWN:
             continue
         entries = [
             Bar("(not said)", p, False, not acceptable if label else None)
             if value is None
             else Bar(value, p, True, compared(slot, value) in acceptable if label else None)
-            for value, p in belief.ranked(slot)[:_BARS_A_SLOT]
+            for value, p in ranked
         ]
         entries.append(Bar("(not heard)", belief.unheard.get(slot, 0.0), False, None))
         bars[slot] = _shown(entries)
@@ -80,9 +82,17 @@ def other_bars(belief: Belief, label: Label | None) -> dict[str, list[Bar]]:
     }
 
 
-def label_lines(label: Label) -> list[str]:
-    """The goal, a slot a line."""
-    return [f"{slot} = {' or '.join(values)}" for slot, values in sorted(label.goal.items())] or ["(nothing said)"]
+def multivalued_in(beliefs: Sequence[Belief]) -> set[str]:
+    """The folded slots that hold several values."""
+    ontology = beliefs[0].ontology if beliefs else None
+    return set(map(fold, ontology.multivalued if ontology else ()))
+
+
+def label_lines(label: Label, several: Collection[str] = ()) -> list[str]:
+    """The goal, a slot a line. `several` is from `multivalued_in`."""
+    goal = sorted(label.goal.items())
+    lines = [f"{slot} = {(' and ' if fold(slot) in several else ' or ').join(values)}" for slot, values in goal]
+    return lines or ["(nothing said)"]
 
 
 def _shown(bars: list[Bar]) -> list[Bar]:

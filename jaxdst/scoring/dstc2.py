@@ -36,7 +36,9 @@ class Dstc2Scores(Scores):
         self._table = table
         self._stretch = np.searchsorted(table.stretch_starts, np.arange(self.turns), "right")
         self._parts = cache(partial(_components, table, _requests(table)))
-        self.slots = {name: _component("goal", name) for name in table.goal_slots.values()}
+        self._whole_slots = {part: name for name, parts in table.members.items() for part in parts}
+        whole = [self._whole_slots.get(slot, name) for slot, name in table.goal_slots.items()]
+        self.slots = {name: _component("goal", name) for name in whole}
         self.headline = {group: component for group, component in _HEADLINE.items() if component in self._parts("a")}
 
     def _keys(self) -> list[tuple[str, int, str]]:
@@ -112,9 +114,15 @@ def _requests(table: Table) -> dict[str, Cases]:
 
 def _goal_components(table: Table, slots: list[Cases], live: bool) -> Components:
     independent = judge.product(slots)
-    names = table.goal_slots.values()
+    by_slot = dict(zip(table.goal_slots, slots, strict=False))
+    named = {table.goal_slots[slot]: cases for slot, cases in by_slot.items()}
+    for name, parts in table.members.items():
+        named[name] = judge.product([by_slot[part] for part in parts])
+        for part in parts:
+            if part.startswith(f"{parts[0]}#"):  # A spare slot holds another value in each dialog.
+                del named[table.goal_slots[part]]
     return {
-        **{_component("goal", name): [cases] for name, cases in zip(names, slots, strict=False)},
+        **{_component("goal", name): [cases] for name, cases in named.items()},
         "goal.all": slots,
         "goal.joint": [judge.joint(table, independent, live)],
         "goal.joint_independent": [independent],

@@ -45,8 +45,9 @@ class TrackedTurn(Struct, gc=False):
 
 def from_belief(belief: Belief, ontology: Ontology | None, is_challenge: bool) -> dict[str, Any]:
     """A turn that the official checker accepts for a corpus with this ontology."""
-    if ontology is not None and belief.ontology is not ontology:
-        belief = _within(belief, ontology)
+    if belief.ontology is not ontology:
+        _check_multivalued(belief.ontology, ontology)
+        belief = belief if ontology is None else _within(belief, ontology)
     turn = belief.to_dstc()
     goals = turn["goal-labels"]
     if is_challenge and ontology is not None:
@@ -57,10 +58,10 @@ def from_belief(belief: Belief, ontology: Ontology | None, is_challenge: bool) -
                 turn.pop("goal-labels-joint", None)
     if live := _live(belief, goals):
         turn["jaxdst-live"] = live
-    turn["goal-labels"] = {slot: bounded(values) for slot, values in goals.items()}
+    turn["goal-labels"] = _bounded_goals(goals, ontology)
     turn["method-label"] = bounded(belief.method)
     if belief.requested and not (sum(scores := belief.requested.values()) <= 1.0 and min(scores) >= 0.0):
-        turn["requested-slots"] = {slot: bounded({slot: p})[slot] for slot, p in belief.requested.items()}
+        turn["requested-slots"] = _each_bounded(belief.requested)
     if goals := turn.get("goal-labels-joint"):
         for goal, p in zip(goals, bounded(dict(enumerate(goal["score"] for goal in goals))).values(), strict=True):
             goal["score"] = p
@@ -107,16 +108,31 @@ def _unheard_shares(unheard: float, domain: Sequence[str], held: Mapping[str, fl
 
 def _live(belief: Belief, official: Mapping[str, Mapping[str, float]]) -> dict[str, Any]:
     """The slots that have gained shares or lost a value outside the ontology, and with them the joint list."""
-    slots = {slot: bounded(values) for slot, values in belief.slots.items() if values != official.get(slot, {})}
+    slots = {slot: values for slot, values in belief.slots.items() if values != official.get(slot, {})}
     slots |= {slot: {} for slot in official if slot not in belief.slots}
     if not slots:
         return {}
-    live: dict[str, Any] = {"goal-labels": slots}
+    live: dict[str, Any] = {"goal-labels": _bounded_goals(slots, belief.ontology)}
     if unheard := {slot: p for slot, p in belief.unheard.items() if slot in slots}:
         live["unheard"] = unheard
     if belief.partitions is not None:
         live["goal-labels-joint"] = replace(belief, ontology=None).to_dstc()["goal-labels-joint"]
     return live
+
+
+def _check_multivalued(tracked: Ontology | None, labelled: Ontology | None) -> None:
+    for slot in tracked.multivalued if tracked else ():
+        if labelled is None or labelled.slots.get(fold(slot)) not in (None, *labelled.multivalued):
+            raise JaxdstError(f"the tracker gives {slot!r:.60} several values; give the dataset the tracker's ontology")
+
+
+def _bounded_goals(goals: Mapping[str, Mapping[str, float]], ontology: Ontology | None) -> dict[str, Any]:
+    several = ontology.multivalued if ontology else ()
+    return {slot: _each_bounded(values) if slot in several else bounded(values) for slot, values in goals.items()}
+
+
+def _each_bounded(scores: Mapping[str, float]) -> dict[str, float]:
+    return {name: bounded({name: p})[name] for name, p in scores.items()}
 
 
 def bounded(distribution: Mapping[Any, float]) -> Mapping[Any, float]:
@@ -153,7 +169,7 @@ def _within(belief: Belief, ontology: Ontology) -> Belief:
         slot: {spelled(slot, value): p for value, p in values.items()}
         for slot, values in known(belief.slots, ontology.slots).items()
     }
-    partitions = belief.partitions
+    partitions = None if ontology.multivalued else belief.partitions
     if partitions is not None:
         goals = (
             Goal({slot: spelled(slot, value) for slot, value in known(pairs, ontology.slots).items()}, p)

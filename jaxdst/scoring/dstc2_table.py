@@ -16,6 +16,7 @@ from jaxdst.limits import MAX_SLOTS
 from jaxdst.scoring import dstc2_truth
 from jaxdst.scoring.dstc2_format import JointGoal, TrackedTurn, keyed
 from jaxdst.scoring.dstc2_truth import Schedule, Truth, folded
+from jaxdst.scoring.multivalued import ScoredSplit
 from jaxdst.scoring.placeholders import WithoutPlaceholders
 from jaxdst.scoring.ranking import REST, Lists, Ranked
 
@@ -76,13 +77,19 @@ class Table:
     """Slots are folded; `goal_slots` and `requested_slots` give their spellings, in the order of the rows.
 
     With `live`, a method gives the tracker's own lists at the turns where the file holds them beside the official ones.
+    With a `split`, `paired` is in its slots, and `members` has those that stand for each slot with several values.
     """
 
     def __init__(
-        self, corpus: WithoutPlaceholders, paired: Iterable[tuple[Dialog, list[TrackedTurn]]], source: str
+        self,
+        corpus: WithoutPlaceholders,
+        paired: Iterable[tuple[Dialog, list[TrackedTurn]]],
+        source: str,
+        split: ScoredSplit | None = None,
     ) -> None:
-        self.goal_slots = dict(corpus.ontology.slots) if corpus.ontology else {}
-        self.requested_slots = dict(corpus.ontology.requests) if corpus.ontology else {}
+        ontology = split.ontology if split else corpus.ontology
+        self.goal_slots = dict(ontology.slots) if ontology else {}
+        self.requested_slots = dict(ontology.requests) if ontology else {}
         self._open_goals, self._open_requests = not self.goal_slots, not self.requested_slots
         self.dialog_ids: list[str] = []
         self.lengths: list[int] = []
@@ -97,13 +104,16 @@ class Table:
         self.method, self.joint, self._live_joint = Lists(), Lists(), Lists()
         self.joint_goals: Numbering[tuple[tuple[str, Any], ...] | None] = Numbering({None: REST})
         for dialog, tracked in paired:
-            if corpus.ontology and corpus.ontology.lookalikes:
-                tracked = [keyed(turn, corpus.ontology) for turn in tracked]
+            if ontology and ontology.lookalikes:
+                tracked = [keyed(turn, ontology) for turn in tracked]
             try:
-                self._add_labels(keyed_dialog(dialog, corpus.ontology))
+                self._add_labels(keyed_dialog(dialog, ontology))
                 each_turn(self._add_tracked, tracked)
             except JaxdstError as error:
                 raise located(source, dialog.id, error) from error
+        self.members = split.members() if split else {}
+        for slot in split.idle if split else ():
+            del self.goal_slots[slot]
         # A track may write the labels' placeholders too.
         self._unsaid = {(slot, self.codes[value]) for slot, value in corpus.unsaid}
         self.has_live = bool(self._live_goals or self._live_joint.turns)

@@ -1,7 +1,7 @@
 """Scoring a tracker's output against a corpus's labels."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from jaxdst.corpora.corpus import Corpus
@@ -14,6 +14,7 @@ from jaxdst.scoring.dstc1 import Dstc1Scores, Verdicts
 from jaxdst.scoring.dstc2 import Dstc2Scores
 from jaxdst.scoring.dstc2_table import Table
 from jaxdst.scoring.errors import History
+from jaxdst.scoring.multivalued import ScoredSplit
 from jaxdst.scoring.placeholders import WithoutPlaceholders
 from jaxdst.scoring.scores import Scores
 from jaxdst.scoring.trackfile import IN_MEMORY, TrackFile, paired_in_memory
@@ -59,22 +60,31 @@ def _score(
     wall_time: float | None,
     rocbins: int,
 ) -> Scores:
-    strays, history = StrayCounter(corpus.ontology), History(corpus.ontology)
-
-    def counted() -> Iterator[tuple[Dialog, list[Any]]]:
-        for dialog, turns in paired:
-            strays.add(dialog)
-            history.add(dialog)
-            yield dialog, turns
-
+    split = ScoredSplit(corpus.ontology) if corpus.ontology and corpus.ontology.multivalued else None
+    if split and corpus.kind == "dstc1":
+        raise JaxdstError(f"{corpus.name}: DSTC1's labels cannot judge a slot with several values")
+    ontology = split.ontology if split else corpus.ontology
+    strays, history = StrayCounter(corpus.ontology), History(ontology)
+    paired = _noted(paired, strays.add)
+    paired = _noted(split.paired(paired, source) if split else paired, history.add)
     scores: Scores
     if corpus.kind == "dstc1":
-        scores = Dstc1Scores(corpus.name, Verdicts(counted(), source), wall_time, rocbins)
+        scores = Dstc1Scores(corpus.name, Verdicts(paired, source), wall_time, rocbins)
     else:
-        table = Table(corpus, counted(), source)
+        table = Table(corpus, paired, source, split)
         if table.turns and all(truth.goal is None for truth in table.truth["a"].distinct):
             raise JaxdstError(f"{corpus.name}: no turn has a label to score against")
         scores = Dstc2Scores(corpus.name, table, wall_time)
     scores.stray_labels, scores.read_as_unsaid = strays.found, tuple(corpus.unsaid)
-    scores.history = history if history.has_slu else History(corpus.ontology, corpus, from_words=True)
+    if not history.has_slu:
+        history = History(ontology, map(split.labelled, corpus) if split else corpus, from_words=True)
+    scores.history = history
     return scores
+
+
+def _noted(
+    paired: Iterable[tuple[Dialog, list[Any]]], note: Callable[[Dialog], None]
+) -> Iterator[tuple[Dialog, list[Any]]]:
+    for dialog, turns in paired:
+        note(dialog)
+        yield dialog, turns

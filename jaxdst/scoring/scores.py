@@ -78,6 +78,8 @@ class Scores(ABC):
     read_as_unsaid: tuple[Pair, ...] = ()
     other_dataset: str | None = None
     history: History
+    _whole_slots: Mapping[str, str] = {}
+    """The slot with several values that each of its folded parts belongs to."""
 
     def __init__(self, dataset: str, dialog_ids: list[str], lengths: list[int], wall_time: float | None) -> None:
         self.dataset, self.dialog_ids = dataset, dialog_ids
@@ -210,7 +212,7 @@ class Scores(ABC):
         cases, outcomes = self._lookup("joint", schedule), self.outcomes("joint", schedule)
         wrong, outcomes = select(cases, ~cases["correct"]), select(outcomes, ~cases["correct"])
         places = zip(wrong["turn"].tolist(), outcomes["dialog"].tolist(), outcomes["turn"].tolist(), strict=True)
-        slots = {folded(slot): slot for slot in self.slots}
+        slots = {folded(slot): slot for slot in self.slots} | dict(self._whole_slots)
         return [
             SlotError(self.dialog_ids[dialog], turn, slots[slot], kind, answer, truth)
             for (number, dialog, turn), answers in zip(places, self._answers(wrong), strict=True)

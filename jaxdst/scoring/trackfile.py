@@ -95,7 +95,7 @@ class TrackFile:
         """What the file holds for one dialog. Unheard mass is mostly not told from unsaid."""
         to_belief = dstc1_format.to_belief if self._corpus.kind == "dstc1" else dstc2_format.to_belief
         beliefs, ontology = [to_belief(turn) for turn in self._turns(dialog)], self._corpus.ontology
-        if ontology and ontology.lookalikes:  # Only it can tell them apart.
+        if ontology and (ontology.lookalikes or ontology.multivalued):  # Only it can say how to read them.
             return [msgspec.structs.replace(belief, ontology=ontology) for belief in beliefs]
         return beliefs
 

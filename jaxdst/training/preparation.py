@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from jaxdst.corpora.corpus import Corpus
 from jaxdst.corpora.folds import fold_of
+from jaxdst.corpora.multivalued import split_corpus
 from jaxdst.dialog.intake import admit_dialogs
 from jaxdst.dialog.turns import Dialog
 from jaxdst.errors import JaxdstError
@@ -36,7 +37,7 @@ def prepare(
             [each if each.ontology else Corpus(each.name, each.kind, found, each.dialogs) for each in group]
             for group in (corpora, dev)
         )
-    corpora, dev = ([_admitted(each, settings.uses_asr) for each in group] for group in (corpora, dev))
+    corpora, dev = ([_admitted(split_corpus(each), settings.uses_asr) for each in group] for group in (corpora, dev))
     spec = spec_of(settings.tracker)
     survey = Survey(spec.counter(settings))
     in_training = set().union(*(survey.add(corpus) for corpus in corpora))

@@ -14,6 +14,7 @@ import msgspec
 import numpy as np
 
 from jaxdst.corpora.corpus import Corpus
+from jaxdst.corpora.multivalued import joined_tracks, split_corpus
 from jaxdst.dialog.intake import admit_dialogs
 from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike, check_writable, writing_to
@@ -117,11 +118,13 @@ class Recorder:
     def _scores(self, corpus: Corpus, params: Params) -> dict[str, Any]:
         """Every seed and pass uses the programs that the first compiled."""
         beliefs: list[Any] = []
-        for part in corpus.parts():
-            if part not in self._trackers:
-                self._trackers[part] = LearnedTracker(self._model_of(params), part.ontology)
-            tracker = self._trackers[part]
-            beliefs += tracker.batches.track(admit_dialogs(part, part.ontology, tracker.uses_asr), params)
+        for whole in corpus.parts():
+            part = split_corpus(whole)
+            if whole not in self._trackers:
+                self._trackers[whole] = LearnedTracker(self._model_of(params), part.ontology)
+            tracker = self._trackers[whole]
+            tracked = tracker.batches.track(admit_dialogs(part, part.ontology, tracker.uses_asr), params)
+            beliefs += joined_tracks(whole, tracked)
         return {name: float(figure) for name, figure in score(corpus, beliefs).featured.items()}
 
     def _write(self, record: Record) -> None:
