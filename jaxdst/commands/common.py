@@ -17,7 +17,7 @@ DATAROOT = Flag(
     "Where to find datasets by name: an archive, its unpacked folder or its data folder. By default, the downloads.",
     file="input",
 )
-ONTOLOGY = Flag("ontology", "text", "A JSON file of slots and values, in place of the dataset's own.", file="input")
+ONTOLOGY = Flag("ontology", "text", "A file of slots or a schema, in place of the dataset's own.", file="input")
 DATASET_FLAGS = [
     Flag("dataset", "text", "A plain file, or a DSTC dataset's name such as dstc2_dev.", required=True, file="input"),
     DATAROOT,

@@ -173,6 +173,7 @@ def _files(flags: Sequence[Flag], values: dict[str, Any], role: str) -> Iterator
 
 def _check_output(flag: Flag, path: str, inputs: list[tuple[Flag, str]]) -> None:
     for other, source in inputs:
-        if Path(path).is_file() and Path(source).exists() and Path(path).samefile(source):
+        read = Path(source if Path(source).exists() else source.rsplit("#", 1)[0])  # An ontology's FILE#NAME
+        if Path(path).is_file() and read.exists() and Path(path).samefile(read):
             raise JaxdstError(f"{path}: --{flag.name} would replace the file that --{other.name} reads")
     check_writable(path, flag.can_gzip)

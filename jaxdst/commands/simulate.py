@@ -6,7 +6,7 @@ from jaxdst.commands.flags import Flag, Options
 from jaxdst.simulation import EXAMPLE_ONTOLOGY, Noise
 
 FLAGS = [
-    Flag("ontology", "text", "A JSON file of slots and values. By default, the demo's hotel rooms.", file="input"),
+    Flag("ontology", "text", "A file of slots or a schema. By default, the demo's hotel rooms.", file="input"),
     Flag("output", "text", "The plain file to write.", required=True, file="output"),
     Flag("dialogs", "integer", "How many to simulate.", 500),
     SEED,

@@ -20,7 +20,7 @@ from jaxdst.deciding.decision import DEFAULT_COST, DEFAULT_TRIES, Policy
 
 FLAGS = [
     *TRACKER_FLAGS,
-    Flag("ontology", "text", "A JSON file of slots and values. By default, slots come from the turns.", file="input"),
+    Flag("ontology", "text", "A file of slots or a schema. By default, slots come from the turns.", file="input"),
     Flag("slots", "list", "In place of an ontology, the names of the goal slots."),
     Flag("max_conversations", "integer", "How many may be open at once. More are refused.", 10_000),
     Flag("decide", "switch", "Add to each belief what to do next. Any of the next three flags turns this on."),

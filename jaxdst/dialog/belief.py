@@ -64,7 +64,7 @@ class Belief(Struct, frozen=True, gc=False):
         Of a slot with several values, it is the surest of those that `chosen` has.
         """
         slot = self._spelled(slot)
-        if not self._has_several(slot):
+        if self.ontology is None or slot not in self.ontology.multivalued:
             return max(self._answers(slot), key=_probability)
         values, probability = self.chosen(slot)
         return max([(v, self.slots[slot][v]) for v in values], key=_probability) if values else (None, probability)

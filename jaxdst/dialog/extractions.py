@@ -1,6 +1,5 @@
 """Slots and values as an extractor returns them, such as `{"size": "large", "count": 2}`, as acts."""
 
-import dataclasses
 from collections.abc import Iterator, Mapping
 from numbers import Real
 from typing import Any
@@ -18,7 +17,7 @@ _HYPOTHESIS_KEYS = ("act", "acts", "hypothesis", "slots", "slu-hyp", "text", "tr
 
 def is_extraction(item: object) -> bool:
     """Whether it is a dict, a Pydantic model, a dataclass or a msgspec struct."""
-    has_fields = hasattr(item, "model_dump") or dataclasses.is_dataclass(item) or isinstance(item, msgspec.Struct)
+    has_fields = any(hasattr(item, sign) for sign in ("model_dump", "__dataclass_fields__", "__struct_fields__"))
     return isinstance(item, Mapping) or (has_fields and not isinstance(item, type))
 
 

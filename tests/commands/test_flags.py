@@ -113,6 +113,7 @@ def test_a_bad_command_line_gets_one_line(arguments, cause, refusal, pizza):
         "score --dataset=DATA --trackfile=mine.jsonl --scorefile=mine.jsonl",
         "report --dataset=DATA --trackfile=other --trackfile=mine.jsonl --output=mine.jsonl",
         "simulate --ontology=mine.jsonl --output=mine.jsonl",
+        "simulate --ontology=mine.jsonl#order --output=mine.jsonl",
         "simulate --flagfile=my.flags --output=my.flags",
         "simulate --flagfile my.flags --output my.flags",
         "train --dataset=DATA,mine.jsonl --model=mine.jsonl",

@@ -84,6 +84,7 @@ def test_a_tool(wrap, tmp_path):
         ({"oneOf": [{"const": "a", "title": "A"}, {"const": 2.0}, {"const": "a"}]}, ("a", "2"), True),
         ({"allOf": [{"$ref": "#/definitions/a~1b"}], "description": "d"}, ("a", "b"), True),
         ({"$ref": "#/definitions/a~1b", "enum": ["b", "c"]}, ("b",), True),
+        ({"type": "string", "enum": None, "minimum": None, "anyOf": None}, (), True),
         ({"enum": [1, 5, 9], "maximum": 5}, ("1", "5"), True),
         ({"anyOf": [{"enum": ["a"]}, {"type": "string"}]}, (), True),
         ({"type": "array", "items": {"enum": ["a", ""]}, "maxItems": 1}, ("a",), True),
@@ -155,6 +156,7 @@ def doubling(combine):
         (["size"], "expected an ontology, not list: an ontology is"),
         ({"version": "3.1", "intents": ["greet"]}, 'has no "slots"'),
         ({"slots": {"size": ["small"]}}, "needs a type"),
+        ({"slots": {"size": {"type": "categorial"}}}, "'categorial' is not one of text"),
     ],
 )
 def test_a_refusal(document, cause):
@@ -195,7 +197,8 @@ slots:
   again: {<<: *choice, values: [a]}
   outside: {type: bool}
   people: {type: float, min_value: 0, max_value: 1}
-  extras: {type: list}
+  extras: {type: List}
+  own: {type: addons.slots.Party}
 forms:
   book:
     required_slots: [people, answer]
@@ -213,6 +216,7 @@ def test_a_rasa_domain(tmp_path):
         "outside": ("true", "false"),
         "people": (),
         "extras": (),
+        "own": (),
     }
     assert (ontology.required, ontology.multivalued) == (("people", "answer"), ("extras",))
     assert jaxdst.load("focus", f"{path}#old").ontology.required == ("outside",)

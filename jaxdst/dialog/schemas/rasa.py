@@ -6,9 +6,11 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from jaxdst.dialog.acts import fold
 from jaxdst.errors import JaxdstError
 
 _RASAS_OWN = ("requested_slot", "session_started_metadata")
+_TYPES = ("text", "bool", "categorical", "float", "list", "any", "unfeaturized")
 _OTHER_VALUE = "__other__"
 
 
@@ -17,6 +19,12 @@ class _Slot(Struct):
 
     type: str
     values: list[str | int | float | bool | None] | None = None
+
+    def __post_init__(self) -> None:
+        """A type of the bot's own is the path of a class."""
+        self.type = fold(self.type)
+        if self.type not in _TYPES and "." not in self.type.strip("."):
+            raise ValueError(f"{self.type!r:.40} is not one of {', '.join(_TYPES)}")
 
 
 class _Domain(Struct):

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from jaxdst.dialog.acts import fold
 from jaxdst.errors import JaxdstError
 from jaxdst.limits import MAX_SCHEMA_DEPTH, MAX_SCHEMA_PARTS
 
@@ -44,6 +45,8 @@ class Resolver:
             schema = {}
         if not isinstance(schema, Mapping):
             raise place.refusal(f'must be a schema, such as {{"type": "string"}}, not {type(schema).__name__}')
+        # Some SDKs write every keyword that they know, with null for those that are not set.
+        schema = {key: value for key, value in schema.items() if value is not None or key == "const"}
         own = {key: value for key, value in schema.items() if key not in _COMBINING}
         if "const" in schema:
             own["enum"] = [schema["const"]]
@@ -115,7 +118,7 @@ def _types(keywords: Keywords, place: Place) -> list[str]:
     kinds = list(written) if isinstance(written, list | tuple) else [written]
     if not all(isinstance(kind, str) for kind in kinds):
         raise place.refusal('needs a "type" that is a name, such as "string", or a list of names')
-    return list(dict.fromkeys([kind.lower() for kind in kinds] + ["null"] * (keywords.get("nullable") is True)))
+    return list(dict.fromkeys([fold(kind) for kind in kinds] + ["null"] * (keywords.get("nullable") is True)))
 
 
 def _merged(outer: Keywords, inner: Keywords, place: Place) -> Keywords | None:
