@@ -1,8 +1,8 @@
-"""The act block by array operations. It knows no act's meaning: it looks up what the real block wrote.
+"""The blocks of acts by array operations. It knows no act's meaning: it looks up what the real blocks wrote.
 
-The block adds up a system turn's features, and each hypothesis's times its score. A hypothesis's features depend on
+They add up a system turn's features, and each hypothesis's times its score. A hypothesis's features depend on
 the two acts' templates, and on their values only through which are equal and which are `dontcare`: their pattern. So
-the block is run once for each pair of templates and each pattern, on stand-in values.
+the blocks are run once for each pair of templates and each pattern, on stand-in values.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,14 +19,21 @@ from jaxdst.dialog.turns import Turn
 from jaxdst.features.act_block import ActBlock
 from jaxdst.features.encoder import Block, Encoder, ParsedTurn
 from jaxdst.features.symbols import DONTCARE_ID, SymbolTable
-from jaxdst.features.turn import Capacity
-from jaxdst.features.vocabulary import Vocabulary
+from jaxdst.features.turn import Capacity, TurnInputs
+from jaxdst.features.vocabulary import Vocabulary, ids
+from jaxdst.features.words.block import WordBlock
 from jaxdst.pure.array_turns import Forms, Pairs, Resolved, padded
-from jaxdst.settings import Settings
 
 Pattern = tuple[int, ...]
 """For each value of the two acts, the place of the first that equals it, or `_IS_DONTCARE` or `_IS_ABSENT`."""
 _IS_DONTCARE, _IS_ABSENT = -1, -2
+_ADDITIVE = (ActBlock,)
+
+
+def additive_blocks(blocks: Sequence[Block]) -> list[Block] | None:
+    """Those to tabulate, or None if any is not known to be additive. That of words writes nothing without words."""
+    of_acts = [block for block in blocks if type(block) is not WordBlock]
+    return of_acts if of_acts and all(type(block) in _ADDITIVE for block in of_acts) else None
 
 
 class _Meanings(Block):
@@ -47,23 +54,30 @@ class ActTable:
     """An entry holds what one hypothesis adds to its system turn or, where the user is silent, the system's own."""
 
     def __init__(
-        self, settings: Settings, vocabulary: Vocabulary, ontology: Ontology, system: Forms, user: Forms, pairs: Pairs
+        self,
+        blocks: Sequence[Block],
+        vocabulary: Vocabulary,
+        ontology: Ontology,
+        mentions: int,
+        system: Forms,
+        user: Forms,
+        pairs: Pairs,
     ) -> None:
-        self._pairs, self._silence, self._mentions = pairs, user.silence, settings.mentions
+        self._pairs, self._silence, self._mentions = pairs, user.silence, mentions
         by_templates = [list(_patterns([*first, *second])) for first in system.rows for second in user.rows]
         counts = np.array([len(patterns) for patterns in by_templates])
         shape = (len(system.rows), len(user.rows))
         self._first_entry = (counts.cumsum() - counts).reshape(shape)
         self._keys = padded([[_key(each) for each in patterns] for patterns in by_templates], -1).reshape(*shape, -1)
         cases = [(*divmod(index, shape[1]), each) for index, patterns in enumerate(by_templates) for each in patterns]
-        self._tabulate(ActBlock(settings, vocabulary), vocabulary, ontology, system, user, cases)
-        known = {pair: number for number, pair in enumerate(vocabulary.values, 1)}
+        self._tabulate(blocks, vocabulary, ontology, system, user, cases)
+        known = ids(vocabulary.values)
         self._vocab_ids = np.array([known.get(pair, 0) for pair in pairs.keys], np.int32)
         ranks = {pair: rank for rank, pair in enumerate(sorted(pairs.keys))}
         self._pair_ranks = np.array([ranks[pair] for pair in pairs.keys], np.int32)
 
     def __call__(self, system: Resolved, user: Resolved, scores: Float[Array, " hypotheses"]) -> dict[str, Array]:
-        """The block's arrays, and the ids of the values that the turn mentions."""
+        """The blocks' arrays, and the ids of the values that the turn mentions."""
         # The system's own entry goes first, as a hypothesis of weight 1 in which the user is silent.
         templates = jnp.concatenate([jnp.array([self._silence]), jnp.where(scores > 0, user.template, self._silence)])
         own = jnp.pad(user.pairs * (scores > 0)[:, None], ((1, 0), (0, 0)))
@@ -84,6 +98,7 @@ class ActTable:
         arrays = {name: weighted(table).sum(0) for name, table in self._by_turn.items()}
         for name, table in self._by_value.items():
             arrays[name] = jnp.tensordot(placed, jnp.concatenate(weighted(table)), 1, precision="highest")
+        arrays |= {name: arrays[name] > 0 for name in self._flags}
         return arrays | {
             "value_ids": jnp.asarray(self._pairs.value_ids)[mentioned],
             "value_vocab_ids": jnp.asarray(self._vocab_ids)[mentioned],
@@ -117,7 +132,7 @@ class ActTable:
 
     def _tabulate(
         self,
-        block: ActBlock,
+        blocks: Sequence[Block],
         vocabulary: Vocabulary,
         ontology: Ontology,
         system: Forms,
@@ -131,7 +146,7 @@ class ActTable:
             symbols.add_value(pair, pair[1])
         # Each value gets a mention here, and so does `dontcare`. `_place` applies the model's limit.
         capacity = Capacity.least_for(ontology)
-        encoder = Encoder([block, noted], vocabulary, ontology, capacity, width + 1)
+        encoder = Encoder([*blocks, noted], vocabulary, ontology, capacity, width + 1)
         records = np.repeat(encoder.blank, len(cases))
         views, texts = encoder.layout.views(records), [*stand_ins, "", DONTCARE]
         for index, (first, second, pattern) in enumerate(cases):
@@ -142,16 +157,19 @@ class ActTable:
         silent = {(first, each[: system.width]): index for index, (first, _, each) in enumerate(cases)}
         under = np.array([silent[first, pattern[: system.width]] for first, _, pattern in cases])
         has_user = under != np.arange(len(cases))
-        wider = Encoder([block], vocabulary, ontology, capacity, width + 2).layout.fields
+        wider = Encoder(blocks, vocabulary, ontology, capacity, width + 2).layout.fields
         self._by_turn, by_mention = {}, {}
-        for name, field in encoder.layout.fields.items():
-            if field.kind is float:
-                added = records[name].copy()
-                added[has_user] -= records[name][under[has_user]]
-                if field == wider[name]:
-                    self._by_turn[name] = added
-                else:
-                    by_mention[name] = added.reshape(len(cases), -1, *field.shape[2:])
+        written = {
+            name: field for name, field in encoder.layout.fields.items() if name not in TurnInputs.__annotations__
+        }
+        self._flags = [name for name, field in written.items() if field.kind is bool]
+        for name, field in written.items():
+            added = records[name].astype(np.float32)
+            added[has_user] -= records[name][under[has_user]]
+            if field == wider[name]:
+                self._by_turn[name] = added
+            else:
+                by_mention[name] = added.reshape(len(cases), -1, *field.shape[2:])
         self._keep_touched(by_mention, records["value_ids"].reshape(len(cases), -1), width)
         self._meanings = np.unique(noted.meanings, return_inverse=True)[1]
         self._types = np.unique(noted.types, return_inverse=True)[1]

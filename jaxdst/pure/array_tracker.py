@@ -15,13 +15,11 @@ from jaxdst.dialog.ontology import METHODS
 from jaxdst.dialog.spelling import keyed_turn
 from jaxdst.dialog.turns import Turn
 from jaxdst.errors import JaxdstError
-from jaxdst.features.act_block import ActBlock
 from jaxdst.features.symbols import EMPTY
 from jaxdst.features.turn import Capacity, EncodedTurn
-from jaxdst.features.words.block import WordBlock
 from jaxdst.filtering.model import Params
 from jaxdst.filtering.posterior import Posterior
-from jaxdst.pure.act_table import ActTable
+from jaxdst.pure.act_table import ActTable, additive_blocks
 from jaxdst.pure.array_turns import SYSTEM_ACTS, USER_ACTS, ArrayTurn, Forms, Pairs, Resolved
 from jaxdst.pure.encoding import listed_symbols
 from jaxdst.pure.models import load
@@ -60,17 +58,17 @@ class ArrayTracker:
             )
         self.model, _, self.params = load(model)
         self._system, self._user = Forms(system_acts, ontology), Forms(user_acts, ontology)
+        self._user.refuse_alternatives()
         self.system_acts, self.user_acts = tuple(system_acts), tuple(user_acts)
         self._pairs, self._symbols = Pairs(ontology), listed_symbols(ontology)
         settings, vocabulary = self.model.settings, self.model.vocabulary
         spec = spec_of(settings.tracker)
         self._encoder = spec.encoder(settings, vocabulary, ontology, Capacity.least_for(ontology))
-        # The block of words writes nothing for a turn without words.
-        blocks = [type(block) for block in spec.blocks(settings, vocabulary, ontology)]
-        self.on_device = blocks in ([ActBlock], [ActBlock, WordBlock])
+        blocks = additive_blocks(spec.blocks(settings, vocabulary, ontology))
+        self.on_device = blocks is not None
         self._inputs = (
-            ActTable(settings, vocabulary, ontology, self._system, self._user, self._pairs)
-            if self.on_device
+            ActTable(blocks, vocabulary, ontology, settings.mentions, self._system, self._user, self._pairs)
+            if blocks
             else self._inputs_from_host
         )
         self._name_entries(jax.eval_shape(lambda: self.model.posterior(self.init())))

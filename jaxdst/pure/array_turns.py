@@ -114,6 +114,13 @@ class Forms:
         self.rows = padded([[slot_rows.get(fold(slot), -1) for slot in each] for each in slots], -1)
         self.silence, self.width = len(self._templates) - 1, self.rows.shape[1]
 
+    def refuse_alternatives(self) -> None:
+        """`step` would share such a hypothesis out among several, and arrays have a fixed number."""
+        for act in (act for template in self._templates for act in template if act.type == "inform"):
+            slots = [fold(slot) for slot, _ in act.pairs]
+            if len(set(slots)) < len(slots):
+                raise JaxdstError(f"{format_acts([act])} gives a slot two values; make each a hypothesis of its own")
+
     def resolve(self, act: ArrayAct, shape: tuple[int, ...], pairs: Pairs) -> tuple[Resolved, Bool[Array, "*acts"]]:
         """The acts of this shape, and whether each one's indices are in range. One whose are not becomes silence."""
         form, slot, values = (_indices(name, array, shape) for name, array in act._asdict().items())

@@ -23,7 +23,7 @@ def build(dataset: Dataset, tracker: str = DEFAULT_TRACKER, **settings: Any) -> 
     """An untrained model for the names in a labelled dataset. Its `init_params` makes weights."""
     claim_jax()
     chosen = make_settings(tracker, **settings)
-    vocabulary = prepare(chosen, [as_corpus(dataset)]).vocabulary
+    vocabulary = prepare(chosen, as_corpus(dataset).parts()).vocabulary
     return spec_of(tracker).model(chosen, vocabulary), Encode(chosen, vocabulary)
 
 

@@ -14,7 +14,7 @@ from tests.samples import CAFE
 GOAL = {slot: list(values)[:5] for slot, values in list(CAFE.informable.items())[:2]}
 FIRST, SECOND = GOAL
 ONTOLOGY = Ontology(GOAL | {"name": ["1.1", "1.10", "a, b"]}, [SECOND, "phone"], CAFE.methods)
-SYSTEM = (*pure.SYSTEM_ACTS, f"offer(name=VALUE)|inform({FIRST}=VALUE, phone=123)", "")
+SYSTEM = (*pure.SYSTEM_ACTS, f"offer(name=VALUE)|inform({FIRST}=VALUE, phone=123)", "offer(SLOT=VALUE)", "")
 USER = (*pure.USER_ACTS, "deny(SLOT=VALUE)|inform(SLOT=VALUE)", f"affirm()|inform({SECOND}=VALUE, {FIRST}=VALUE)")
 MODELS = {
     "bundled": lambda: None,
@@ -106,6 +106,7 @@ def test_a_bad_index_or_score_gives_nan_and_leaves_the_state(tracker):
     ("form", "message"),
     [
         ("inform(size=small)", "must be VALUE or dontcare"),
+        ("inform(SLOT=VALUE, size=VALUE)", "gives a slot two values"),
         ("inform(this=VALUE)", "must be dontcare"),
         ("inform(sise=VALUE)", "not one of the ontology's slots"),
         ("inform(SLOT=VALUE)|request(REQUESTABLE)", "has both"),
