@@ -1,6 +1,6 @@
 """A trained model as functions of packed buffers, ready to compile."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import jax
@@ -11,7 +11,7 @@ from jaxdst.features.layout import Layout
 from jaxdst.features.turn import Capacity, EncodedTurn
 from jaxdst.filtering.model import Model, Params
 from jaxdst.filtering.posterior import Posterior
-from jaxdst.filtering.scan import filter_batch
+from jaxdst.filtering.scan import filter_turns
 from jaxdst.runtime import xla
 from jaxdst.runtime.model_file import TrainedModel
 from jaxdst.runtime.packing import layout_of, pack, unpack, words_of
@@ -34,8 +34,8 @@ class Programs:
 
     def batch(self, params: Params, turns: Int32[Array, "rows turns words"]) -> dict[str, Array]:
         """The posteriors' arrays by name. It serves any seed's weights."""
-        turn = EncodedTurn(**unpack(self._turn_layout, turns))
-        return _named(filter_batch(self._model, grown(params, self._shapes), turn))
+        filter_row = partial(filter_turns, self._model, grown(params, self._shapes), unpack=self._turn)
+        return _named(jax.vmap(filter_row)(turns))
 
     def start(self) -> dict[str, Array]:
         """The carry before the first turn, whose arrays also tell its layout."""
@@ -66,7 +66,10 @@ class Programs:
     def _state_and_turn(self, words: Words) -> tuple[Any, EncodedTurn]:
         arrays = unpack(self._carry_layout, words[self._turn_layout.dtype.itemsize // 4 :])
         state = jax.tree.map_with_path(lambda path, like: arrays[_name(path)].astype(like.dtype), self._state_shapes)
-        return state, EncodedTurn(**unpack(self._turn_layout, words))
+        return state, self._turn(words)
+
+    def _turn(self, words: Words) -> EncodedTurn:
+        return EncodedTurn(**unpack(self._turn_layout, words))
 
     def _carry(self, state: Any, posterior: Posterior) -> dict[str, Array]:
         carry = {POSTERIOR + name: array for name, array in _named(posterior).items()}

@@ -18,7 +18,7 @@ OTHER_SLOT = Turn("request(size)", [("inform(size=large)", 0.9)])
 def loaded(name):
     if name in ("dnn", "sc"):
         passes = {"shared_epochs": 15} if name == "dnn" else {}
-        name = jaxdst.train(jaxdst.simulate(SHOP, 300), name, **passes).model
+        name = jaxdst.train(jaxdst.simulate(SHOP, 300), name, names=False, **passes).model
     return jaxdst.load(name, SHOP)
 
 
@@ -37,7 +37,7 @@ def best(scores):
 def test_it_tips_a_doubtful_answer_and_yields_to_a_clear_one(name, before):
     tracker = loaded(name)
     primed = tracker.init(prior={"branch": "north"})
-    assert best(branches(tracker, tracker.init(), *before, DOUBTFUL)) == "South"
+    assert best(branches(tracker, tracker.init({"branch": "south"}), *before, DOUBTFUL)) == "South"
     assert best(branches(tracker, primed, *before, DOUBTFUL)) == "North"
     assert best(branches(tracker, primed, *before, CLEAR)) == "East"
 

@@ -221,7 +221,8 @@ def test_an_ensemble_believes_the_mean_of_its_members(tracker):
         for belief, (first, names), (second, _) in zip(beliefs, *members, strict=True):
             for (slot, value), p in slot_beliefs(first, names).items():
                 mean = (p + slot_beliefs(second, names)[slot, value]) / 2
-                assert dict(belief.ranked(slot)).get(value, 0.0) == pytest.approx(mean, abs=TOLERANCE)
+                scores = {**belief.slots[slot], None: belief.unsaid(slot) + belief.unheard.get(slot, 0.0)}
+                assert scores.get(value, 0.0) == pytest.approx(mean, abs=TOLERANCE)
             if first.requested is None:
                 continue
             for slot, p in zip(CAFE.requestable, (first.requested + second.requested) / 2, strict=False):

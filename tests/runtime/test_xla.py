@@ -29,7 +29,7 @@ def test_a_live_turn_is_one_kernel(kind):
 
 def test_without_the_settings_a_program_is_several():
     def program(rows):
-        return jax.nn.softmax(rows @ rows.T).sum(0)
+        return jax.nn.softmax(rows @ rows.T) @ rows[::-1] + rows[0]
 
     rows = np.ones((64, 64), np.float32)
     assert len(operations(xla.jit(program).lower(rows).compile())) > 1
