@@ -40,7 +40,7 @@ TITLES = {
 OTHER = flags.DEFINE_string("other", None, "The other checkout. Its own benchmarks/jobs.py times it.", required=True)
 DATAROOT = flags.DEFINE_string("dataroot", None, "The unpacked dstc2_traindev archive.", required=True)
 CHOSEN = flags.DEFINE_multi_enum("section", SECTIONS, SECTIONS, "A table to measure. Repeat the flag for several.")
-ROUNDS = flags.DEFINE_integer("rounds", 2, "How often each checkout runs each job but training.", lower_bound=1)
+ROUNDS = flags.DEFINE_integer("rounds", 2, "How often each checkout runs each job of tracking.", lower_bound=1)
 CPU_CLOCK = flags.DEFINE_bool("cpu_clock", False, "Time the library's jobs in CPU time, for a busy machine.")
 
 
@@ -78,14 +78,14 @@ def jobs_of(section: str, other: Bench, stream_input: tuple[Path, Path]) -> Jobs
     elif section == "bundled":
         yield from tracking(lambda _: "bundled", "--model", stream_input)
     elif section == "gradient":
-        yield "lsc", lambda b: b.job("gradient", root=b.root, tracker="lsc", forward=True)
+        yield "training lsc", lambda b: b.job("gradient", root=b.root, tracker="lsc", forward=True)
     else:
         yield "training", partial(training, name=section)
         yield from tracking(lambda _: other.work / section, "--model", stream_input)
 
 
 def compare(name: str, job: Job, other: Bench, this: Bench) -> Iterator[dict[str, object]]:
-    rounds = [(job(other), job(this)) for _ in range(1 if name == "training" else ROUNDS.value)]
+    rounds = [(job(other), job(this)) for _ in range(1 if name.startswith("training") else ROUNDS.value)]
     for figure, title in TITLES.items():
         if figure in rounds[0][0]:
             theirs, ours = (min(run[figure] for run in runs) for runs in zip(*rounds, strict=True))

@@ -52,12 +52,6 @@ class Layout:
             raise TypeError(f"two blocks write an array called {min(shared)!r}")
         return type(self)(self.fields | other.fields)
 
-    def place_of(self, name: str) -> tuple[tuple[int, ...], np.dtype[Any], int]:
-        """An array's shape, its type and its offset in a record's bytes."""
-        assert self.dtype.fields
-        dtype, offset = self.dtype.fields[name][:2]
-        return dtype.shape, dtype.base, offset
-
     def zeros(self, count: int) -> Records:
         return np.zeros(count, self.dtype)
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from jaxdst.dialog.turns import Turn
 from jaxdst.features.encoder import Encoder
+from jaxdst.features.layout import Layout
 from jaxdst.features.symbols import SymbolTable
 from jaxdst.filtering.posterior import Posterior
 from jaxdst.runtime.compiler import Compiler
@@ -22,11 +23,14 @@ from jaxdst.runtime.programs import HELD, POSTERIOR
 class _Buffer(threading.local):
     """A turn's record followed by a carry. Each thread keeps one, as making its views takes longer than filling it."""
 
-    def __init__(self, encoder: Encoder, carry_bytes: int) -> None:
+    def __init__(self, encoder: Encoder, carry: Layout, posterior: list[str | None]) -> None:
         turn_words = encoder.layout.dtype.itemsize // 4
-        self.words = np.zeros(turn_words + carry_bytes // 4, np.int32)
+        self.words = np.zeros(turn_words + carry.dtype.itemsize // 4, np.int32)
         self.bytes = self.words.data.cast("B")
         self.turn = encoder.layout.views(self.words[:turn_words].view(encoder.layout.dtype))
+        self.carry_bytes = self.bytes[4 * turn_words :]
+        record = self.words[turn_words:].view(carry.dtype)
+        self.posterior = [record[name][0] if name else None for name in posterior]
 
 
 class LiveRunner:
@@ -39,9 +43,8 @@ class LiveRunner:
         self.layout = layout_of(first)
         self.first = self.with_arrays(self.layout.zeros(1).tobytes(), first)
         self.most_held: int = first[HELD].size
-        self._buffer = _Buffer(encoder, len(self.first))
         self._posterior = [name if (name := POSTERIOR + field) in first else None for field in Posterior._fields]
-        self._posterior_at = [self.layout.place_of(name) if name else None for name in self._posterior]
+        self._buffer = _Buffer(encoder, self.layout, self._posterior)
         words, carry = self._buffer.words, np.frombuffer(self.first, np.int32)
         with ThreadPoolExecutor(2) as threads:
             compiling = [
@@ -70,7 +73,9 @@ class LiveRunner:
         return {name: record[name][0] for name in self.layout.fields}
 
     def posterior_as_lists(self, carry: bytes) -> Posterior:
-        return Posterior._make([at and np.ndarray(at[0], at[1], carry, at[2]).tolist() for at in self._posterior_at])
+        buffer = self._buffer
+        buffer.carry_bytes[:] = carry
+        return Posterior._make([None if view is None else view.tolist() for view in buffer.posterior])
 
     def with_arrays(self, carry: bytes, arrays: Mapping[str, Any]) -> bytes:
         record = np.frombuffer(carry, self.layout.dtype).copy()
