@@ -7,7 +7,7 @@ from pathlib import Path
 from experiment import DSTC1_FLAGS, DSTC2_FLAGS, Experiment, Row, altered, with_interval
 
 import jaxdst
-from jaxdst.simulation.degrade import miscalibrated, one_best
+from jaxdst.simulation import miscalibrated, one_best
 
 INPUTS = {
     "as logged": lambda dialog: dialog,

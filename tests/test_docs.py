@@ -13,7 +13,6 @@ import jaxdst
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^```(python|sh)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-NOT_YET_PUBLIC = {"jaxdst.simulation.degrade.miscalibrated", "jaxdst.simulation.degrade.one_best"}
 
 
 def name(page):
@@ -55,7 +54,7 @@ def test_examples_use_only_public_names(page):
             used.update(f"{node.module}.{alias.name}" for alias in node.names)
         elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
             used.add(ast.unparse(node) if node.value.id not in jaxdst._MODULES else f"jaxdst.{ast.unparse(node)}")
-    assert {each for each in used if each.partition(".")[0] == "jaxdst"} - public - NOT_YET_PUBLIC == set()
+    assert {each for each in used if each.partition(".")[0] == "jaxdst"} - public == set()
 
 
 def test_the_custom_observation_model_is_trained(capsys):

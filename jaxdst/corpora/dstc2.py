@@ -82,10 +82,13 @@ def turn_from_log(turn: Mapping[str, Any], asr: bool) -> Turn:
 def _turn(logged: _Logged[Any, Any], asr: bool) -> Turn:
     live = logged.input.live
     words = live.asr_hyps if asr else () if live.slu_hyps else decode(msgspec.json.encode(live.asr_hyps), _WORDS)
+    system = _act_string(logged.output and logged.output.dialog_acts)
     return Turn(
-        _act_string(logged.output and logged.output.dialog_acts),
+        system,
         [(_act_string(hypothesis.slu_hyp), hypothesis.score) for hypothesis in live.slu_hyps],
         _from_log_scores(words) if words else (),
+        # By the challenge's labels, a user who takes the restaurant on offer has not asked for it by name.
+        binding_offers="offer(" not in system,
     )
 
 

@@ -25,7 +25,7 @@ from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike, atomic_write
 from jaxdst.limits import MAX_DIALOG_BYTES
 
-TURN_KEYS = frozenset({"system", "user", "asr", "restart"})
+TURN_KEYS = frozenset({"system", "user", "asr", "restart", "binding_offers"})
 _LABEL_KEYS = (*Label.__struct_fields__, "goals", "goal-labels", "goal_labels")
 _ESSENTIAL_KEYS = ("user", "system", "goal")
 _OTHER_NAMES = {"sys": "system", "bot": "system", "goal-labels": "goal"}
@@ -41,6 +41,7 @@ class PlainTurn(Struct, omit_defaults=True, gc=False):
     user: _SluHypotheses | None = None
     asr: _Hypotheses | None = None
     restart: bool | None = None
+    binding_offers: bool | None = None
     goal: dict[str, Scalar | tuple[Scalar, ...] | None] | None = None
     requested: str | tuple[str, ...] | None = None
     method: str | None = None
@@ -52,7 +53,7 @@ class PlainTurn(Struct, omit_defaults=True, gc=False):
         """Words with no SLU beside them are read even without `asr`, so that a tracker can say why it heard nothing."""
         words = self.asr if self.asr and (asr or not self.user) else ()
         user = None if self.user is None else self.user or ()
-        return Turn(self.system or "", user, words, bool(self.restart))
+        return Turn(self.system or "", user, words, bool(self.restart), self.binding_offers is not False)
 
     def to_label(self) -> Label | None:
         if self.goal is None:
@@ -209,6 +210,7 @@ def _dialog(dialog_id: str, line: bytes, labels: bool, asr: bool) -> Dialog:
 def _written(turn: Turn, label: Label | None) -> PlainTurn:
     user = None if turn.words_only else tuple(turn.user)
     written = PlainTurn(turn.system, user, tuple(turn.asr) or None, turn.restart or None)
+    written.binding_offers = None if turn.binding_offers else False
     if label is not None:
         written.goal = {slot: values[0] if len(values) == 1 else values for slot, values in label.goal.items()}
         written.requested, written.method, written.acts = label.requested, label.method, label.acts

@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msgspec import Struct
 from msgspec.json import Decoder
@@ -14,6 +14,7 @@ from jaxdst.corpora.layouts import SGD_SCHEMA, SGD_SPLITS
 from jaxdst.corpora.roots import Root, open_roots
 from jaxdst.dialog.acts import Act, format_acts
 from jaxdst.dialog.ontology import Ontology
+from jaxdst.dialog.schemas.sgd import service_document
 from jaxdst.dialog.turns import Dialog, Label, Turn
 from jaxdst.errors import JaxdstError
 from jaxdst.files import PathLike
@@ -31,23 +32,6 @@ _ACT_TYPES = {
     "NEGATE_INTENT": "negate",
 }
 _WITH_VALUES = ("INFORM", "CONFIRM", "OFFER", "SELECT")
-
-
-class _Slot(Struct):
-    name: str
-    is_categorical: bool
-    possible_values: list[str]
-
-
-class _Intent(Struct):
-    required_slots: list[str]
-    optional_slots: dict[str, str]
-
-
-class _Service(Struct):
-    service_name: str
-    slots: list[_Slot]
-    intents: list[_Intent]
 
 
 class _Action(Struct, gc=False):
@@ -79,7 +63,7 @@ class _Dialogue(Struct, gc=False):
     turns: list[_Utterance]
 
 
-_SCHEMA, _DIALOGUES = decoder_of(list[_Service]), decoder_of(list[_Dialogue])
+_SCHEMA, _DIALOGUES = decoder_of(list[dict[str, Any]]), decoder_of(list[_Dialogue])
 
 
 def read_services(name: str, dataroots: Sequence[PathLike]) -> Iterator[tuple[str, Ontology, list[Dialog]]]:
@@ -95,13 +79,14 @@ def read_services(name: str, dataroots: Sequence[PathLike]) -> Iterator[tuple[st
             for dialogue in _read(root, folder + file, _DIALOGUES):
                 if len(dialogue.services) == 1:
                     by_service[dialogue.services[0]].append(dialogue)
-    services = {service.service_name: service for service in _read(root, folder + SGD_SCHEMA, _SCHEMA)}
+    services = {service.get("service_name"): service for service in _read(root, folder + SGD_SCHEMA, _SCHEMA)}
     for service_name, dialogues in by_service.items():
         if service_name not in services:
             raise JaxdstError(f"{root.path / folder / SGD_SCHEMA}: it has no service {service_name!r:.60}")
         service = services[service_name]
-        required = {slot for intent in service.intents for slot in intent.required_slots}
-        yield service_name, _ontology(service, dialogues), [*map(partial(_dialog, name, required), dialogues)]
+        ontology = _ontology(service, dialogues)
+        required = {slot for intent in service["intents"] for slot in intent.get("required_slots", ())}
+        yield service_name, ontology, [*map(partial(_dialog, name, required), dialogues)]
 
 
 def _read(root: Root, name: str, decoder: Decoder[list[T]]) -> list[T]:
@@ -115,21 +100,14 @@ def _actions(dialogue: _Dialogue) -> Iterator[_Action]:
     return (action for turn in dialogue.turns for frame in turn.frames for action in frame.actions)
 
 
-def _ontology(service: _Service, dialogues: list[_Dialogue]) -> Ontology:
-    """The goal slots are those that some intent requires or allows. Dates and times list no values."""
+def _ontology(service: Mapping[str, Any], dialogues: list[_Dialogue]) -> Ontology:
+    """A slot that is not categorical lists the values that these dialogs use, unless they are dates or times."""
     used: dict[str, dict[str, None]] = defaultdict(dict)
     for dialogue in dialogues:
         for action in _actions(dialogue):
             used[action.slot] |= dict.fromkeys(action.canonical_values)
-
-    def values(slot: _Slot) -> list[str]:
-        if slot.is_categorical:
-            return slot.possible_values
-        return [] if all(map(_is_date_or_time, used[slot.name])) else [*used[slot.name]]
-
-    goal = {slot for intent in service.intents for slot in (*intent.required_slots, *intent.optional_slots)}
-    informable = {slot.name: values(slot) for slot in service.slots if slot.name in goal}
-    return Ontology(informable, [slot.name for slot in service.slots])
+    listed = {slot: values for slot, values in used.items() if not all(map(_is_date_or_time, values))}
+    return Ontology.from_dict(service_document(service, listed))
 
 
 def _dialog(dataset: str, required: set[str], dialogue: _Dialogue) -> Dialog:
@@ -148,7 +126,7 @@ def _dialog(dataset: str, required: set[str], dialogue: _Dialogue) -> Dialog:
                 continue
             turns.append(Turn(prompt, acts, turn.utterance))
             state = next((frame.state for frame in turn.frames if frame.state), None)
-            labels.append(state and Label(_goal(state, canonical), state.requested_slots, acts=acts))
+            labels.append(Label(_goal(state, canonical), state.requested_slots, acts=acts) if state else None)
     except JaxdstError as error:
         raise located(dataset, dialogue.dialogue_id, error) from error
     # The splits number their dialogs alike.

@@ -23,7 +23,7 @@ def shared_out(turn: Turn, ontology: Ontology | None) -> Turn:
         multivalued += (THIS,)
     readings = [(_readings(text, multivalued), score) for text, score in turn.user]
     user = ((text, score / len(texts)) for texts, score in readings for text in texts)
-    return Turn(turn.system, user, turn.asr, turn.restart)
+    return Turn(turn.system, user, turn.asr, turn.restart, turn.binding_offers)
 
 
 def shared_dialog(dialog: Dialog, ontology: Ontology | None) -> Dialog:

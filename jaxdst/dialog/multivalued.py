@@ -121,7 +121,7 @@ class Split:
     def turn(self, turn: Turn, spares: Spares) -> Turn:
         this, taken = read_utterance(turn.system).context.slot, tuple(spares.items())
         user = turn.user and [(_acts(self, text, this, True, taken), score) for text, score in turn.user]
-        return Turn(_acts(self, turn.system, None, False, taken), user, turn.asr, turn.restart)
+        return Turn(_acts(self, turn.system, None, False, taken), user, turn.asr, turn.restart, turn.binding_offers)
 
     def dialog(self, dialog: Dialog, spares: Spares, says_some: bool = True) -> Dialog:
         """Without `says_some`, labels give a slot's own name only `dontcare`, or a value that its list lacks."""

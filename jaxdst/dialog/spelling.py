@@ -50,7 +50,7 @@ def keyed_turn(turn: Turn, ontology: Ontology) -> Turn:
     """The turn with each of the ontology's lookalike values replaced by its key."""
     this = read_utterance(turn.system).context.slot
     user = turn.user and [(_keyed_acts(text, ontology, this), score) for text, score in turn.user]
-    return Turn(_keyed_acts(turn.system, ontology, None), user, turn.asr, turn.restart)
+    return Turn(_keyed_acts(turn.system, ontology, None), user, turn.asr, turn.restart, turn.binding_offers)
 
 
 def keyed_dialog(dialog: Dialog, ontology: Ontology | None) -> Dialog:

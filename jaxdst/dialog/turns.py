@@ -33,17 +33,24 @@ class Turn(Struct, frozen=True, gc=False):
         user: The SLU's list of act strings. Leave it out if there is no SLU; it is empty if the SLU heard nothing.
         asr: The recogniser's list of words. Only models trained with `use_asr` read it.
         restart: Forget the dialog so far before taking this turn.
+        binding_offers: Whether a yes makes the system's `offer` the goal. If not, an offer only describes an item.
     """
 
     system: str = ""
     user: NBest = None  # type: ignore[assignment]
     asr: NBest = ()
     restart: bool = False
+    binding_offers: bool = True
 
     if TYPE_CHECKING:
 
         def __init__(
-            self, system: str = "", user: Hypotheses | None = None, asr: Hypotheses | None = (), restart: bool = False
+            self,
+            system: str = "",
+            user: Hypotheses | None = None,
+            asr: Hypotheses | None = (),
+            restart: bool = False,
+            binding_offers: bool = True,
         ) -> None: ...
 
     def __post_init__(self) -> None:

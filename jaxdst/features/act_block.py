@@ -4,6 +4,7 @@ from typing import Protocol
 
 from jaxtyping import Array, Float
 
+from jaxdst.dialog.meaning import Pair
 from jaxdst.dialog.ontology import METHODS
 from jaxdst.features.acts import GIVING, ActFeatures, RequestFeature, SlotFeature, ValueFeature
 from jaxdst.features.encoder import Block, ParsedTurn
@@ -39,7 +40,7 @@ class ActBlock(Block):
         }
         self._user_columns, self._system_columns = ids(vocabulary.user_acts, 0), ids(vocabulary.system_acts, 0)
         # The system's values go first, lest a long N-best list push them out, but they get only half the mentions.
-        self._system_mentions = (settings.mentions + 1) // 2
+        self._mentions, self._system_mentions = settings.mentions, (settings.mentions + 1) // 2
 
     def write(self, turn: ParsedTurn) -> None:
         out, index = turn.out, turn.index
@@ -47,6 +48,8 @@ class ActBlock(Block):
             if act_type in self._system_columns:
                 out.system_acts[index, self._system_columns[act_type]] += 1.0
         _add_features(turn, turn.prompt, 1.0, self._system_mentions)
+        if len(turn.hypotheses) + len(turn.positions) >= self._mentions:
+            _mention_likeliest(turn)
         for score, _, acts in turn.hypotheses:
             for act_type in acts.types:
                 if act_type in self._user_columns:
@@ -60,6 +63,21 @@ def given(value_features: Float[Array, "*values features"]) -> Float[Array, "*va
     """The probability that the user gave each value in this turn."""
     informed, affirmed = GIVING
     return value_features[..., informed] + value_features[..., affirmed]
+
+
+def _mention_likeliest(turn: ParsedTurn) -> None:
+    """A value that is spread over several weak hypotheses must not come too late for a position."""
+    totals: dict[Pair, float] = {}
+    spellings: dict[Pair, dict[str, str]] = {}
+    for score, _, acts in turn.hypotheses:
+        for pair, feature in acts.values:
+            if feature in GIVING:
+                totals[pair] = totals.get(pair, 0.0) + score
+                spellings.setdefault(pair, acts.spellings)
+    served = set()
+    for pair in sorted(totals, key=totals.__getitem__, reverse=True):
+        if pair[0] not in served and turn.mention(pair, spellings[pair]):
+            served.add(pair[0])
 
 
 def _add_features(turn: ParsedTurn, acts: ActFeatures, score: float, most_mentions: int | None) -> None:

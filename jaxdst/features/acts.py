@@ -39,6 +39,20 @@ class RequestFeature(IntEnum):
     ANSWERED = 1
 
 
+class Reply(IntEnum):
+    """What a hypothesis amounts to. `YES_AND` and `NO_BUT` come with values, and `ANOTHER` is `reqalts`."""
+
+    SILENCE = 0
+    QUESTION = 1
+    REQUEST = 2
+    NO = 3
+    STATEMENT = 4
+    YES = 5
+    YES_AND = 6
+    NO_BUT = 7
+    ANOTHER = 8
+
+
 GIVING = (ValueFeature.INFORMED, ValueFeature.AFFIRMED)
 """The ways in which a user gives a slot a value."""
 
@@ -54,6 +68,8 @@ _SYSTEM_FEATURES = {
     "canthelp": (ValueFeature.REFUSING,),
 }
 _OPENS_SLOT = (ValueFeature.CONFIRMING, ValueFeature.IMPLYING, ValueFeature.SELECTING)
+_ENDS_OFFER = frozenset({"request", "expl-conf", "select", "offer", "canthelp", "reqmore", "bye"})
+_SILENT = frozenset({"null", "silence", "canthear", "repeat", "help"})
 _NO_CONTEXT = Context()
 
 
@@ -65,6 +81,8 @@ class ActFeatures(Struct, frozen=True, eq=False, gc=False):
         types: Distinct act types, sorted. `all_types` keeps the repeats of a system turn.
         values, slots, requests: Each one that it touches, with a `ValueFeature`, `SlotFeature` or `RequestFeature`.
         goal_slots: The slots that it shows to be part of the goal. What a system merely states need not be.
+        offers, ends_offer: The values that a system turn offers, and whether it moves on from an earlier offer.
+        reply: The kind of `Reply` that a hypothesis is.
     """
 
     meaning: str
@@ -76,7 +94,10 @@ class ActFeatures(Struct, frozen=True, eq=False, gc=False):
     goal_slots: tuple[str, ...]
     spellings: dict[str, str]
     context: Context = _NO_CONTEXT
+    offers: tuple[Pair, ...] = ()
+    ends_offer: bool = False
     method: str = "none"
+    reply: int = Reply.SILENCE
 
 
 Hypothesis = tuple[float, str, ActFeatures]
@@ -103,6 +124,8 @@ def system_features(text: str) -> ActFeatures:
         (*asked, *[slot for (slot, _), feature in values if feature in _OPENS_SLOT]),
         utterance.spellings,
         utterance.context,
+        tuple([(slot, value) for act_type, slot, value in utterance.pairs if act_type == "offer"]),
+        any(act_type.partition(".")[0] in _ENDS_OFFER for act_type in utterance.types),
     )
 
 
@@ -111,9 +134,11 @@ def user_features(text: str, context: Context) -> ActFeatures:
     said = interpret(text, context)
     utterance = said.utterance
     types = tuple(sorted(set(utterance.types)))
+    # The challenges let the later of two acts win. But a value that is spoken outweighs a yes, wherever it stands.
+    sets = said.sets | interpret(text, Context(context.slot)).sets if context.confirmed else said.sets
     found = [
         (pair, ValueFeature.AFFIRMED if pair == context.confirmed and "affirm" in types else ValueFeature.INFORMED)
-        for pair in said.sets.items()
+        for pair in sets.items()
     ]
     found += [
         (pair, ValueFeature.NEGATED if pair == context.confirmed and "negate" in types else ValueFeature.DENIED)
@@ -135,7 +160,21 @@ def user_features(text: str, context: Context) -> ActFeatures:
         tuple([slot for (slot, _), _ in values]),
         utterance.spellings,
         method=said.method,
+        reply=int(_reply(types, any(feature in (ValueFeature.INFORMED, ValueFeature.DENIED) for _, feature in values))),
     )
+
+
+def _reply(types: tuple[str, ...], with_values: bool) -> Reply:
+    if "negate" in types:
+        return Reply.NO_BUT if with_values else Reply.NO
+    if "affirm" in types:
+        return Reply.YES_AND if with_values else Reply.YES
+    if "reqalts" in types:
+        return Reply.ANOTHER
+    spoken = set(types) - _SILENT
+    if spoken <= {"confirm", "request"}:
+        return Reply.REQUEST if "request" in spoken else Reply.QUESTION if spoken else Reply.SILENCE
+    return Reply.STATEMENT
 
 
 def ranked_hypotheses(hypotheses: NBest, context: Context) -> list[Hypothesis]:

@@ -43,6 +43,7 @@ class ParsedTurn(Struct, gc=False):
     prompt: ActFeatures
     hypotheses: list[Hypothesis]
     asr: NBest
+    binding_offers: bool
     symbols: SymbolTable
     out: Views
     index: int
@@ -51,14 +52,22 @@ class ParsedTurn(Struct, gc=False):
     _encoder: "Encoder"
 
     def mention(self, pair: Pair, spellings: Mapping[str, str], most: int | None = None) -> Position | None:
-        """A value's position, or else the next in its slot's row, unless `most` (by default, all) are taken."""
+        """A value's position, or else the next in its slot's row.
+
+        None if `most` of those (by default, all) are taken, or if the ontology's list rules the value out.
+        """
         if pair in self.positions:
             return self.positions[pair]
         encoder, row = self._encoder, self.symbols.slot_rows.get(pair[0])
         if row is None or (column := self._mentioned[row]) >= (most or encoder.mentions):
             return None
+        value_id = self.symbols.id_of(pair)
+        if not value_id:
+            if encoder.ontology and not encoder.ontology.allows(*pair):
+                return None
+            value_id = encoder.value_id(pair, spellings, self.symbols)
         self._mentioned[row] += 1
-        self.out.value_ids[self.index, row, column] = encoder.value_id(pair, spellings, self.symbols)
+        self.out.value_ids[self.index, row, column] = value_id
         if pair in encoder.value_vocab_ids:
             self.out.value_vocab_ids[self.index, row, column] = encoder.value_vocab_ids[pair]
         position = self.positions[pair] = row, column
@@ -71,10 +80,12 @@ class Block(ABC):
     Attributes:
         writes: A class that annotates the block's arrays, such as `scores: Float[Array, "slots mentions"]`.
         sizes: The length of each axis that they name, but for `slots`, `requests` and `mentions`.
+        accepts_offers: Whether an offer can set a slot, and so, without an ontology, needs a row for it.
     """
 
     writes: ClassVar[type]
     sizes: Mapping[str, int] = {}
+    accepts_offers = False
 
     @abstractmethod
     def write(self, turn: ParsedTurn) -> None:
@@ -100,6 +111,7 @@ class Encoder:
         for block in blocks:
             self.layout |= Layout.declared_by(block.writes, {**sizes, **block.sizes})
         self._blocks = blocks
+        self._accepts_offers = any(block.accepts_offers for block in blocks)
         self._slot_vocab_ids = ids(vocabulary.slots, UNKNOWN + 1)
         self._request_vocab_ids = ids(vocabulary.requests, UNKNOWN + 1)
         self._takes_new_slots = ontology is None or isinstance(ontology, OpenOntology)
@@ -120,10 +132,23 @@ class Encoder:
         hypotheses = ranked_hypotheses(turn.user, prompt.context)
         if self._takes_new_slots:
             self._add_rows(prompt, symbols)
+            for slot, _ in prompt.offers if self._accepts_offers and turn.binding_offers else ():
+                self.slot_row(slot, prompt.spellings, symbols)
             for _, _, acts in hypotheses:
                 self._add_rows(acts, symbols)
             self._write_rows(symbols, self._first_rows, out, index)
-        parsed = ParsedTurn(prompt, hypotheses, turn.asr, symbols, out, index, {}, [0] * self.capacity.slots, self)
+        parsed = ParsedTurn(
+            prompt,
+            hypotheses,
+            turn.asr,
+            turn.binding_offers,
+            symbols,
+            out,
+            index,
+            {},
+            [0] * self.capacity.slots,
+            self,
+        )
         for block in self._blocks:
             block.write(parsed)
 

@@ -11,12 +11,13 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Bool, Float, Int
 
 from jaxdst.dialog.acts import DONTCARE
 from jaxdst.dialog.ontology import Ontology
 from jaxdst.dialog.turns import Turn
-from jaxdst.features.act_block import ActBlock
+from jaxdst.features.act_block import ActBlock, given
+from jaxdst.features.answer_block import AnswerBlock
 from jaxdst.features.encoder import Block, Encoder, ParsedTurn
 from jaxdst.features.symbols import DONTCARE_ID, SymbolTable
 from jaxdst.features.turn import Capacity, TurnInputs
@@ -27,7 +28,7 @@ from jaxdst.pure.array_turns import Forms, Pairs, Resolved, padded
 Pattern = tuple[int, ...]
 """For each value of the two acts, the place of the first that equals it, or `_IS_DONTCARE` or `_IS_ABSENT`."""
 _IS_DONTCARE, _IS_ABSENT = -1, -2
-_ADDITIVE = (ActBlock,)
+_ADDITIVE = (ActBlock, AnswerBlock)
 
 
 def additive_blocks(blocks: Sequence[Block]) -> list[Block] | None:
@@ -81,12 +82,12 @@ class ActTable:
         # The system's own entry goes first, as a hypothesis of weight 1 in which the user is silent.
         templates = jnp.concatenate([jnp.array([self._silence]), jnp.where(scores > 0, user.template, self._silence)])
         own = jnp.pad(user.pairs * (scores > 0)[:, None], ((1, 0), (0, 0)))
-        given = jnp.concatenate([jnp.tile(system.pairs, (len(own), 1)), own], -1)
-        entries = jax.vmap(self._entry, (None, 0, 0))(system.template, templates, given)
+        named = jnp.concatenate([jnp.tile(system.pairs, (len(own), 1)), own], -1)
+        entries = jax.vmap(self._entry, (None, 0, 0))(system.template, templates, named)
         weights = jnp.concatenate([jnp.ones(1), scores / jnp.maximum(scores.sum(), 1.0)])
         rows, sources = jnp.asarray(self._rows)[entries], jnp.asarray(self._sources)[entries]
         pairs = jnp.where(
-            sources == _IS_DONTCARE, jnp.asarray(self._pairs.dontcare)[rows], jnp.take_along_axis(given, sources, 1)
+            sources == _IS_DONTCARE, jnp.asarray(self._pairs.dontcare)[rows], jnp.take_along_axis(named, sources, 1)
         )
         pairs = jnp.where((sources != _IS_ABSENT) & (weights > 0)[:, None], pairs, 0)
         placed = self._place(pairs.ravel(), self._claims(entries, pairs, weights).ravel())
@@ -104,23 +105,39 @@ class ActTable:
             "value_vocab_ids": jnp.asarray(self._vocab_ids)[mentioned],
         }
 
-    def _entry(self, system: Int[Array, ""], user: Int[Array, ""], given: Int[Array, " values"]) -> Int[Array, ""]:
-        is_dontcare = jnp.asarray(self._pairs.value_ids)[given] == DONTCARE_ID
-        pattern = jnp.where(given == 0, _IS_ABSENT, jnp.where(is_dontcare, _IS_DONTCARE, _first_equal(given)))
+    def _entry(self, system: Int[Array, ""], user: Int[Array, ""], named: Int[Array, " values"]) -> Int[Array, ""]:
+        is_dontcare = jnp.asarray(self._pairs.value_ids)[named] == DONTCARE_ID
+        pattern = jnp.where(named == 0, _IS_ABSENT, jnp.where(is_dontcare, _IS_DONTCARE, _first_equal(named)))
         found = jnp.asarray(self._keys)[system, user] == _key(pattern)
         return jnp.asarray(self._first_entry)[system, user] + found.argmax()
 
     def _claims(
         self, entries: Int[Array, " acts"], pairs: Int[Array, "acts values"], weights: Float[Array, " acts"]
     ) -> Int[Array, "acts values"]:
-        """Lower for a value that takes its mention earlier: the system's, and then as `ranked_hypotheses` has them."""
+        """Lower for a value that takes its mention earlier, as in `ActBlock.write`.
+
+        The system's go first; in a crowded turn, each slot's likeliest; and then the hypotheses' in their ranked order.
+        """
         meanings, ranks = jnp.asarray(self._meanings)[entries], jnp.asarray(self._pair_ranks)[pairs]
         count = len(self._pair_ranks)
         same = (meanings[:, None] == meanings) & (pairs[:, None] == pairs).all(-1)
         merged = (same * weights).sum(-1).at[0].set(jnp.inf)
         tie = jnp.asarray(self._types)[entries] * count + jnp.where(pairs > 0, ranks, count - 1).min(-1)
         ahead = (merged > merged[:, None]) | ((merged == merged[:, None]) & (tie > tie[:, None]))
-        return ahead.sum(-1)[:, None] * count + ranks.at[0].set(0)
+        claims = ahead.sum(-1)[:, None] * count + ranks.at[0].set(0)
+        distinct = ((same.argmax(-1) == jnp.arange(len(same))) & (weights > 0))[1:].sum()
+        crowded = distinct + (pairs[0] > 0).sum() >= self._mentions
+        scores = weights[:, None] * given(jnp.asarray(self._by_value["value_features"])[entries])
+        likeliest = self._likeliest(pairs.ravel(), scores.ravel(), claims.ravel()).reshape(pairs.shape)
+        return jnp.where(crowded & likeliest, 1, claims)
+
+    def _likeliest(
+        self, pairs: Int[Array, " values"], scores: Float[Array, " values"], claims: Int[Array, " values"]
+    ) -> Bool[Array, " values"]:
+        """Of each slot's given values, the one with the highest total score; of equals, that with the first claim."""
+        rows, totals = jnp.asarray(self._pairs.rows)[pairs], ((pairs[:, None] == pairs) * scores).sum(-1)
+        ahead = (totals > totals[:, None]) | ((totals == totals[:, None]) & (claims < claims[:, None]))
+        return (scores > 0) & ~(ahead & (rows[:, None] == rows) & (scores > 0)).any(-1)
 
     def _place(self, pairs: Int[Array, " values"], claims: Int[Array, " values"]) -> Float[Array, "slots mentions _"]:
         """1 where a mention is that value. Values that find their slot's mentions taken have none."""

@@ -39,6 +39,8 @@ def trained(model: Model[Any], params: Params) -> TrainedModel:
     """Weights that you have trained for a model from `build` or `load`, as a model to save and to track with."""
     members, member = (model.size, model.member) if isinstance(model, Ensemble) else (1, model)
     stock = spec_of(model.settings.tracker).model(model.settings, model.vocabulary)
+    if type(member) is not type(stock):
+        raise JaxdstError(f"a model file cannot record the class {type(member).__name__}: register it as a tracker")
     for name, part in vars(member).items():
         if type(part) is not type(vars(stock).get(name)):
             raise JaxdstError(

@@ -86,6 +86,8 @@ class LearnedTracker(Tracker[LearnedState]):
 
     def _assign(self, state: LearnedState, slot: str, value: str | None) -> tuple[LearnedState, Belief]:
         told, symbols = format_acts([Act("inform", ((tidy(slot), value),))]) if value else (), state.symbols.copy()
+        if value:  # The application may know better than the ontology's list.
+            self._encoder.value_id((fold(slot), fold(value)), {fold(value): tidy(value)}, symbols)
         carry = self.live.assign(state.carry, Turn(user=told), symbols, fold(slot))
         return self._finish(carry, self.live.posterior_as_lists(carry), symbols, state.borrowed)
 

@@ -1,6 +1,7 @@
 """Worse versions of any dialog, real or simulated, to measure or train robustness. Labels stay as they are."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from operator import itemgetter
 from random import Random
 
@@ -8,11 +9,14 @@ from msgspec.structs import replace
 
 from jaxdst.dialog.acts import THIS, Act, fold, format_acts, parse_acts
 from jaxdst.dialog.meaning import read_utterance
+from jaxdst.dialog.ontology import Ontology
 from jaxdst.dialog.turns import Dialog, NBest
 from jaxdst.simulation.domain import Domain, act
 from jaxdst.simulation.recogniser import Recogniser
 from jaxdst.simulation.scores import distort
 from jaxdst.simulation.settings import Noise
+
+_domain_of = lru_cache(4)(Domain)
 
 
 def one_best(dialog: Dialog, certain: bool = False) -> Dialog:
@@ -32,9 +36,9 @@ def miscalibrated(dialog: Dialog, seed: int = 0) -> Dialog:
     return _rewrite(dialog, rescore)
 
 
-def misheard(dialog: Dialog, domain: Domain, noise: Noise | None = None, seed: int = 0) -> Dialog:
+def misheard(dialog: Dialog, ontology: Ontology, noise: Noise | None = None, seed: int = 0) -> Dialog:
     """Passes each turn's best SLU hypothesis through a simulated recogniser, by default one drawn for this dialog."""
-    rng = Random(f"misheard {seed} {dialog.id}")
+    domain, rng = _domain_of(ontology), Random(f"misheard {seed} {dialog.id}")
     recogniser = Recogniser(domain, list(domain.values), noise or Noise.draw(rng), rng)
     turns = []
     for turn in dialog.turns:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator
 from random import Random
 
-from jaxdst.dialog.acts import format_acts
+from jaxdst.dialog.acts import Act, format_acts
 from jaxdst.dialog.meaning import interpret, read_utterance
 from jaxdst.dialog.ontology import Ontology
 from jaxdst.dialog.spelling import keyed_turn
@@ -62,13 +62,23 @@ def _dialog(dialog_id: str, domain: Domain, noise: Noise | None, style: Style | 
         context = read_utterance(prompt_text).context
         heard = recogniser.hear(said, asked=bool(context.slot))
         n_best = [(format_acts(hypothesis), score) for hypothesis, score in heard]
-        turn = Turn(prompt_text, n_best, asr_list(heard, said, words_rng) if words_rng else ())
+        turn = Turn(
+            prompt_text,
+            n_best,
+            asr_list(heard, said, words_rng) if words_rng else (),
+            binding_offers=not _describes_item(prompt, domain),
+        )
         label = _next_label(label, prompt_text, format_acts(said), user.implied, domain)
         turns.append(turn)
         labels.append(label)
         if BYE in said or len(turns) == style.max_turns:
             return Dialog(dialog_id, turns, labels)
         prompt = system.respond(n_best, context)
+
+
+def _describes_item(prompt: list[Act], domain: Domain) -> bool:
+    """As in DSTC2, a yes to an item does not make its name the goal."""
+    return any(act.type == "offer" and act.pairs[0][0] == domain.offer_slot for act in prompt)
 
 
 def _next_label(label: Label, prompt: str, acts: str, implied: dict[str, str], domain: Domain) -> Label:

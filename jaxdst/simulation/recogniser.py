@@ -12,8 +12,6 @@ _Options = list[tuple[Act | None, float]]
 """What one stretch of speech may have been, with None for nothing. The scores total 1."""
 
 _SMALLEST_SCORE = 0.01
-_OUT_OF_VOCABULARY = 0.2
-"""The share of values that an open-vocabulary recogniser never gets from a caller, however often they are said."""
 _FILLERS = [Act(name) for name in ("affirm", "affirm", "ack", "hello", "negate", "reqalts", "thankyou", "repeat")]
 _OPPOSITES = {"affirm": Act("negate"), "negate": Act("affirm")}
 
@@ -76,7 +74,7 @@ class Recogniser:
             scores.append(min(scores[-1], 1.0 - sum(scores)) * rng.uniform(0.05, 0.7))
         scores.append(max(0.0, 1.0 - sum(scores)))
         place = rng.choices(range(len(scores)), scores)[0]
-        if is_value and self._unknown.setdefault(truth, rng.random() < _OUT_OF_VOCABULARY):
+        if is_value and self._unknown.setdefault(truth, rng.random() < self._noise.unknown_values):
             lowered = rng.uniform(0.3, 1.0)
             scores = [score * lowered for score in scores[:-1]]
             scores.append(1.0 - sum(scores))
@@ -117,8 +115,9 @@ class Recogniser:
         """Acts that nobody said. Most score low, and the same words tend to bring on the same value."""
         rng, domain = self._rng, self._domain
         found: list[_Options] = []
-        while rng.random() < min(0.7, 3.4 * self._error_rate * (0.2 if self._noise.open_vocabulary else 1.0)):
-            kind = rng.random()
+        is_calibrated = self._noise.open_vocabulary
+        while rng.random() < min(0.7, (1.0 if is_calibrated else 3.4) * self._error_rate):
+            kind = rng.random() * (0.4 if is_calibrated else 1.0)
             if kind < 0.22:
                 words = repr(said[-1:])
                 slot = self._slots[stable_hash(words) % len(self._slots)]
@@ -131,7 +130,8 @@ class Recogniser:
             else:
                 extra = rng.choice(_FILLERS)
             if extra not in said:
-                found.append(self._inserted(extra, confident_share=0.12 if extra.pairs else 0.04, faintness=30.0))
+                confident_share = 0.0 if is_calibrated else 0.12 if extra.pairs else 0.04
+                found.append(self._inserted(extra, confident_share, faintness=8.0 if is_calibrated else 30.0))
         return found
 
     def _false_dontcare(self, said: list[Act], asked: bool) -> list[_Options]:

@@ -20,8 +20,9 @@ class Noise(Struct, frozen=True, kw_only=True):
         sharpness: The power that scores are raised to: over 1 is overconfident, under 1 underconfident.
         jitter: The standard deviation of noise on the log scores.
         lists_null: Whether "nothing was said" is a hypothesis. If not, lists can total under 1, or be empty.
-        open_vocabulary: A recogniser of very many values. Its scores are low, the truth is often missing, some values
-            are never heard right, and those that it hears in their place are often not on offer.
+        open_vocabulary: A recogniser of very many values. Its scores are the probabilities of being right, and what
+            they leave is that of the truth being missing. What it mishears is often not on offer.
+        unknown_values: With `open_vocabulary`, the share of a caller's values that it never hears right.
     """
 
     error_rate: float = 0.18
@@ -31,9 +32,10 @@ class Noise(Struct, frozen=True, kw_only=True):
     jitter: float = 0.0
     lists_null: bool = True
     open_vocabulary: bool = False
+    unknown_values: float = 0.2
 
     def __post_init__(self) -> None:
-        for name in ("error_rate", "confusion"):
+        for name in ("error_rate", "confusion", "unknown_values"):
             check_range(name, getattr(self, name), 0.0, 1.0)
         check_range("depth", self.depth, 1, MAX_HYPOTHESES)
         check_range("sharpness", self.sharpness, 0.01, 50.0)
@@ -42,16 +44,22 @@ class Noise(Struct, frozen=True, kw_only=True):
     @classmethod
     def draw(cls, rng: Random) -> Self:
         """A recogniser from nearly perfect to poor, with scores from sound to nearly meaningless."""
-        if rng.random() < 0.35:
-            return cls(error_rate=rng.uniform(0.2, 0.65), confusion=1.0, lists_null=False, open_vocabulary=True)
+        if rng.random() < 0.7:
+            return cls(
+                error_rate=rng.uniform(0.05, 0.6),
+                confusion=1.0,
+                depth=rng.choice((1, 1, 2, 3, 10)),
+                lists_null=False,
+                open_vocabulary=True,
+                unknown_values=rng.choice((0.0, 0.0, 0.0, 0.2)),
+            )
         distorted = rng.random() < 0.4
         return cls(
             error_rate=rng.triangular(0.0, 0.5, 0.15),
             confusion=rng.uniform(0.1, 0.8),
-            depth=rng.choice((1, 1, 2, 3, 5, 10, 10, 10)),
+            depth=rng.choice((1, 2, 3, 5, 10, 10, 10, 10)),
             sharpness=4.0 ** rng.uniform(-0.8, 1.2) if distorted else 1.0,
             jitter=rng.uniform(0.0, 1.0) if distorted else 0.0,
-            lists_null=rng.random() < 0.5,
         )
 
 
@@ -69,6 +77,7 @@ class Style(Struct, frozen=True, kw_only=True):
         go_back_rate: The chance that the user answers a wrong implicit confirmation with `goback`.
         read_back_rate: The chance that the system reads all its values back before it acts on them.
         offer_rate: The chance that it offers a value of its own, when it has none or cannot help with the user's.
+        ask_again_rate: The chance in each turn that it asks for the same slot again, whatever it heard.
         terseness: The chance that the user answers a wrong read-back, choice or implicit confirmation with a bare no.
         question_rate: The chance in each turn that the user only asks about a value, or says nothing.
         slots: The most slots that one dialog is about.
@@ -83,6 +92,7 @@ class Style(Struct, frozen=True, kw_only=True):
     go_back_rate: float = 0.0
     read_back_rate: float = 0.0
     offer_rate: float = 0.0
+    ask_again_rate: float = 0.0
     terseness: float = 0.3
     question_rate: float = 0.0
     slots: int = 4
@@ -108,11 +118,12 @@ class Style(Struct, frozen=True, kw_only=True):
             explicit_below=explicit_below,
             implicit_below=implicit_below,
             canthelp_rate=rng.choice((0.0, 0.15, 0.3, 0.45)),
-            change_rate=rng.choice((0.0, 0.02, 0.08, 0.2)),
+            change_rate=rng.choice((0.0, 0.0, 0.02, 0.02, 0.08, 0.08, 0.2, 0.2, 0.5)),
             go_back_rate=rng.choice((0.0, 0.5)),
             browsing=0.92 if long else rng.uniform(0.0, 0.4),
             read_back_rate=rng.choice((0.0, 1.0, 1.0)),
             offer_rate=rng.choice((0.0, 0.2, 0.5)),
+            ask_again_rate=0.8 if rng.random() < 0.1 else 0.0,
             terseness=rng.uniform(0.1, 0.6),
             question_rate=rng.choice((0.0, 0.05, 0.1)),
             slots=rng.randint(2, 6),

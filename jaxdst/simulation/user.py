@@ -58,7 +58,8 @@ class User:
         if self._on_offer:
             return self._answer_offer(self._on_offer)
         if self._said and self._chance(self._style.change_rate):
-            return self._change(self._rng.choice(list(self._said)))
+            asked_again = [slot for slot, _ in pairs.get("request", ()) if slot in self._said]
+            return self._change(self._rng.choice(asked_again or list(self._said)))
         if "expl-conf" in pairs:
             return self._answer_confirmation(*pairs["expl-conf"][0])
         echoed = [pair for act_type in ("impl-conf", "inform", "canthelp") for pair in pairs.get(act_type, ())]
@@ -168,7 +169,7 @@ class User:
         old = self.wishes[slot]
         gives_up = old != DONTCARE and self._chance(0.08)
         self.wishes[slot] = DONTCARE if gives_up else self._domain.other_value(self._rng, slot, old)
-        opening: list[Act] = self._rng.choices(([], [REQALTS], [NEGATE], [act("deny", slot, old)]), (30, 8, 1, 1))[0]
+        opening: list[Act] = self._rng.choices(([], [REQALTS], [NEGATE], [act("deny", slot, old)]), (24, 8, 5, 2))[0]
         return [*opening, self._inform(slot)]
 
     def _volunteer(self, count: int) -> list[Act]:

@@ -49,6 +49,7 @@ class Survey:
             prompt = system_features(turn.system)
             hypotheses = ranked_hypotheses(turn.user, prompt.context)
             slots.update(prompt.goal_slots)
+            slots.update([slot for slot, _ in prompt.offers if turn.binding_offers])
             for _, _, acts in hypotheses:
                 slots.update(acts.goal_slots)
                 requests.update([slot for slot, _ in acts.requests])

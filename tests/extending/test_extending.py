@@ -147,6 +147,8 @@ def test_weights_from_your_own_loop_track_with_their_own_network_or_not_at_all()
     stock.scorer = model.scorer
     with pytest.raises(JaxdstError, match="scorer was replaced by hand"):
         pure.trained(stock, params)
+    with pytest.raises(JaxdstError, match="the class Derived"):
+        pure.trained(type("Derived", (type(stock),), {})(stock.settings, stock.vocabulary), params)
 
 
 def test_another_networks_weights_are_refused():

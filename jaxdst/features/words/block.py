@@ -6,7 +6,7 @@ from typing import Protocol
 from jaxtyping import Array, Float
 
 from jaxdst.dialog.acts import DONTCARE, THIS
-from jaxdst.dialog.ontology import METHODS, Ontology
+from jaxdst.dialog.ontology import METHODS
 from jaxdst.features.encoder import Block, ParsedTurn
 from jaxdst.features.turn import TurnInputs
 from jaxdst.features.words.matches import matches_of
@@ -39,9 +39,9 @@ class WordInputs(TurnInputs, Protocol):
 class WordBlock(Block):
     writes = WordInputs
 
-    def __init__(self, finder: PhraseFinder[Target], ngrams: NgramWeights, ontology: Ontology | None) -> None:
+    def __init__(self, finder: PhraseFinder[Target], ngrams: NgramWeights) -> None:
         self.sizes = {"evidence": len(WordEvidence), "acts_and_methods": len(_TURN_TARGETS)}
-        self._finder, self._regressions, self._ontology = finder, NgramRegressions(ngrams), ontology
+        self._finder, self._regressions = finder, NgramRegressions(ngrams)
 
     def write(self, turn: ParsedTurn) -> None:
         sentences = sentences_of(turn.asr)
@@ -73,7 +73,7 @@ class WordBlock(Block):
                 turn.out.request_evidence[turn.index, turn.symbols.request_rows[slot], column] = number
         elif kind == "value":
             position = turn.positions.get((slot, value))
-            if position is None and notable and (self._ontology is None or self._ontology.allows(slot, value)):
+            if position is None and notable:
                 position = turn.mention((slot, value), {})
             if position is not None:
                 for column, number in enumerate(evidence):

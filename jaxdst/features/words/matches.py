@@ -11,6 +11,7 @@ from jaxdst.features.vocabulary import Vocabulary
 from jaxdst.features.words.phrases import PhraseFinder, Sentence
 from jaxdst.features.words.targets import Target, WordEvidence
 
+_KINDS = len(WordEvidence)
 _VOTES: dict[int, int] = dict.fromkeys(GIVING, 1) | {ValueFeature.DENIED: -1, ValueFeature.NEGATED: -1}
 
 
@@ -48,7 +49,7 @@ def matches_of(
     for score, _, acts in hypotheses:
         for pair, feature in acts.values:
             votes[pair] += score * _VOTES.get(feature, 0)
-    evidence: dict[Target, list[float]] = defaultdict(lambda: [0.0] * len(WordEvidence))
+    evidence: dict[Target, list[float]] = defaultdict(lambda: [0.0] * _KINDS)
     whole: dict[Target, float] = defaultdict(float)
     for probability, flat, words in sentences:
         found = finder.find(words)

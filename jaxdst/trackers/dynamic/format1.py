@@ -22,7 +22,7 @@ class DynamicFormat1(Format1):
         """A part that the setting `without` left out becomes weights that have no effect."""
         settings, vocabulary, weights = model
         without = settings.pop("without")
-        settings |= {"denial": 0.9, "fading": 0.8}
+        settings |= {"denial": 0.9, "fading": 0.8, "doubt": 0.0, "answering": 0.0, "silence": 0.0}
         if "transition" in without:
             settings["change_weight"] = 0.0
         if "unheard" in without:

@@ -13,6 +13,7 @@ from jaxdst.features.vocabulary import UNKNOWN
 from jaxdst.features.words.targets import WordEvidence
 from jaxdst.filtering.candidates import Admission
 from jaxdst.filtering.model import look_up
+from jaxdst.trackers.dynamic.answers import Evidence
 from jaxdst.trackers.dynamic.inputs import DynamicInputs
 from jaxdst.trackers.dynamic.layers import dense, log_weights, spread, with_spread, zeros
 from jaxdst.trackers.dynamic.settings import DynamicSettings, DynamicVocabulary
@@ -45,12 +46,13 @@ class GoalNetwork(nn.Module):
         belief: GoalBelief,
         memory: GoalMemory,
         admission: Admission,
+        evidence: Evidence,
         turn: DynamicInputs,
         summary: Float[Array, " width"],
     ) -> tuple[Transition, GoalMemory]:
-        heard = admission.by_candidate(self._events(turn))
-        context = self._slot_layer(belief, memory, heard, turn, summary)
-        hidden = self._value_layers(belief, memory, heard, turn, admission, context)
+        heard = self._events(evidence, admission, turn)
+        context = self._slot_layer(belief, memory, heard, evidence, turn, summary)
+        hidden = self._value_layers(belief, memory, heard, evidence, turn, admission, context)
         of_value, value_memory = _remember(memory.values, hidden, 5, "value_out")
         of_slot, slot_memory = _remember(memory.slots, context, 4, "slot_out")
         transition = self._corrected_focus_rule(heard, admission, jnp.exp(of_value), jnp.exp(of_slot))
@@ -64,12 +66,12 @@ class GoalNetwork(nn.Module):
         of_slot: Float[Array, "slots 4"],
     ) -> Transition:
         """By the focus rule, a value arrives with its evidence and stays with what the slot's evidence leaves of 1."""
-        evidence = given(heard)
-        left = jnp.maximum(1.0 - evidence.sum(-1), 0.0) + _LEAST_STAY
-        arrival = (evidence + _spoken(heard) + _LEAST_ARRIVAL) * (admission.value_ids != EMPTY)
+        informed = given(heard)
+        left = jnp.maximum(1.0 - informed.sum(-1), 0.0) + _LEAST_STAY
+        arrival = (informed + _spoken(heard) + _LEAST_ARRIVAL) * (admission.value_ids != EMPTY)
         missed = left * self.settings.unheard_weight
         return Transition(
-            stay=(left[:, None] + evidence) * of_value[..., 0],
+            stay=(left[:, None] + informed) * of_value[..., 0],
             leave=self.settings.change_weight * of_value[..., 1],
             from_value=arrival * of_value[..., 2],
             from_unsaid=arrival * of_value[..., 3],
@@ -80,15 +82,23 @@ class GoalNetwork(nn.Module):
             value_to_unheard=missed * of_slot[:, 3],
         )
 
-    def _events(self, turn: DynamicInputs) -> Float[Array, "slots mentions events"]:
+    def _events(self, evidence: Evidence, admission: Admission, turn: DynamicInputs) -> Heard:
         used = [True] * len(ValueFeature)
         used[ValueFeature.DENIED] = False  # Denial is a factor of its own.
         used[ValueFeature.IMPLYING] = "impl-conf" in self.vocabulary.system_acts
-        events = turn.value_features * jnp.array(used)
-        return jnp.concatenate([events, with_spread(turn.value_evidence)], -1) if self.settings.use_asr else events
+        events = evidence.acts * jnp.array(used)
+        if not self.settings.use_asr:
+            return events
+        return jnp.concatenate([events, with_spread(admission.by_candidate(turn.value_evidence))], -1)
 
     def _slot_layer(
-        self, belief: GoalBelief, memory: GoalMemory, heard: Heard, turn: DynamicInputs, summary: Float[Array, " width"]
+        self,
+        belief: GoalBelief,
+        memory: GoalMemory,
+        heard: Heard,
+        evidence: Evidence,
+        turn: DynamicInputs,
+        summary: Float[Array, " width"],
     ) -> Float[Array, "slots width"]:
         few_values = jnp.sign(turn.listed_values) * jnp.where(turn.listed_values <= _FEW_VALUES, 1.0, -1.0)
         off_list = jnp.full_like(few_values, 1.0 - turn.methods.sum())  # Every hypothesis counts for one method.
@@ -102,6 +112,9 @@ class GoalNetwork(nn.Module):
             events.append(with_spread(turn.slots_by_ngrams[:, None]))
         masses = jnp.column_stack([given(heard).sum(-1), belief.unsaid, belief.unheard, belief.values.max(-1)])
         layer = summary + dense(self.settings.width, events, [with_spread(masses), memory.slots], "of_slot")
+        layer += nn.Dense(self.settings.width, use_bias=False, kernel_init=zeros, name="of_slot_standing")(
+            evidence.context.max(1)
+        )
         names = self.param("slots", zeros, (len(self.vocabulary.slots), self.settings.width))
         return nn.relu(layer + look_up(names, turn.slot_vocab_ids, UNKNOWN + 1))
 
@@ -110,16 +123,17 @@ class GoalNetwork(nn.Module):
         belief: GoalBelief,
         memory: GoalMemory,
         heard: Heard,
+        evidence: Evidence,
         turn: DynamicInputs,
         admission: Admission,
         context: Float[Array, "slots width"],
     ) -> Float[Array, "slots candidates width"]:
-        width, evidence = self.settings.width, given(heard)
+        width, informed = self.settings.width, given(heard)
         standing = [
-            evidence,
-            spread(evidence),
-            _behind_best(evidence),
-            evidence / (evidence.sum(-1, keepdims=True) + 1e-3),
+            informed,
+            spread(informed),
+            _behind_best(informed),
+            informed / (informed.sum(-1, keepdims=True) + 1e-3),
             belief.values,
             spread(belief.values),
             _behind_best(belief.values),
@@ -127,9 +141,10 @@ class GoalNetwork(nn.Module):
             admission.value_ids == DONTCARE_ID,
         ]
         if self.settings.use_asr:
-            standing += [_behind_best(evidence + _spoken(heard)), _behind_best(_spoken(heard))]
+            standing += [_behind_best(informed + _spoken(heard)), _behind_best(_spoken(heard))]
         layer = dense(width, [heard], [jnp.stack(standing, -1), memory.values], "of_value")
         layer += nn.Dense(width, use_bias=False, name="of_context")(context)[:, None]
+        layer += nn.Dense(width, use_bias=False, kernel_init=zeros, name="of_value_standing")(evidence.context)
         if self.vocabulary.values:
             names = self.param("values", zeros, (len(self.vocabulary.values), _NAME_UNITS))
             named = look_up(names, admission.by_candidate(turn.value_vocab_ids))

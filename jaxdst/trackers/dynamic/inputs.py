@@ -8,6 +8,7 @@ from jaxtyping import Array, Bool, PRNGKeyArray
 
 from jaxdst.dialog.ontology import Ontology
 from jaxdst.features.act_block import ActBlock, ActInputs
+from jaxdst.features.answer_block import AnswerBlock, AnswerInputs
 from jaxdst.features.encoder import Block
 from jaxdst.features.vocabulary import UNKNOWN
 from jaxdst.features.words.block import WordBlock, WordInputs
@@ -20,14 +21,14 @@ if TYPE_CHECKING:
     from jaxdst.features.words.targets import Target
 
 
-class DynamicInputs(ActInputs, WordInputs, Protocol):
+class DynamicInputs(ActInputs, AnswerInputs, WordInputs, Protocol):
     """A model without `use_asr` has no arrays of words."""
 
 
 def blocks(settings: DynamicSettings, vocabulary: DynamicVocabulary, ontology: Ontology | None) -> list[Block]:
-    chosen: list[Block] = [ActBlock(settings, vocabulary)]
+    chosen: list[Block] = [ActBlock(settings, vocabulary), AnswerBlock(settings.answering > 0)]
     if settings.use_asr:
-        chosen.append(WordBlock(phrase_finder(settings, vocabulary, ontology), vocabulary.ngrams, ontology))
+        chosen.append(WordBlock(phrase_finder(settings, vocabulary, ontology), vocabulary.ngrams))
     return chosen
 
 

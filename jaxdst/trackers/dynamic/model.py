@@ -9,19 +9,18 @@ from flax import linen as nn
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from jaxdst.dialog.ontology import METHODS
-from jaxdst.features.act_block import given
-from jaxdst.features.acts import ValueFeature
 from jaxdst.features.symbols import EMPTY
 from jaxdst.features.turn import Capacity, capacity_of
 from jaxdst.filtering.candidates import Admission, admit, first_candidates
 from jaxdst.filtering.model import Model, Params, call, init_params_of, is_mentioned, with_rows
 from jaxdst.filtering.posterior import Posterior
+from jaxdst.trackers.dynamic.answers import Evidence, Standing, denial_of, evidence_of, next_standing, spoke_of_values
 from jaxdst.trackers.dynamic.goals import GoalMemory, GoalNetwork
 from jaxdst.trackers.dynamic.inputs import DynamicInputs, with_dropout
 from jaxdst.trackers.dynamic.intents import MethodNetwork, RequestNetwork
 from jaxdst.trackers.dynamic.layers import TurnNetwork
 from jaxdst.trackers.dynamic.settings import DynamicSettings, DynamicVocabulary
-from jaxdst.trackers.dynamic.update import Denial, Factors, GoalBelief, blend, update
+from jaxdst.trackers.dynamic.update import Factors, GoalBelief, Transition, blend, update
 
 Network = Callable[[DynamicSettings, DynamicVocabulary], nn.Module]
 
@@ -33,6 +32,7 @@ class Goals(NamedTuple):
     belief: GoalBelief
     memory: GoalMemory
     relevance: Float[Array, " slots"]
+    standing: Standing
 
 
 class DynamicState(NamedTuple):
@@ -64,10 +64,11 @@ class DynamicModel(Model[DynamicState]):
     def init_params(self, key: PRNGKeyArray, turn: DynamicInputs) -> Params:
         state, keys, summary = self.init(capacity_of(turn)), jax.random.split(key, 4), jnp.zeros(self.settings.width)
         admission, goals = _admit(state.goals, turn)
+        inputs = (goals.belief, goals.memory, admission, self._evidence(goals, admission, turn), turn, summary)
         return {
             "turn_for_goals": init_params_of(self.turn_for_goals, keys[0], turn),
             "turn_for_intents": init_params_of(self.turn_for_intents, keys[0], turn),
-            "goal": init_params_of(self.goal_network, keys[1], goals.belief, goals.memory, admission, turn, summary),
+            "goal": init_params_of(self.goal_network, keys[1], *inputs),
             "request": init_params_of(self.request_network, keys[2], state.requested, turn, summary),
             "method": init_params_of(self.method_network, keys[3], state.method, turn, summary),
         }
@@ -79,6 +80,7 @@ class DynamicModel(Model[DynamicState]):
             GoalBelief(jnp.zeros((slots, candidates)), jnp.ones(slots), jnp.zeros(slots)),
             GoalMemory(jnp.zeros((slots, candidates, units)), jnp.zeros((slots, units))),
             jnp.ones(slots),
+            Standing(*jnp.zeros((2, slots, candidates))),
         )
         return DynamicState(goals, jnp.zeros(capacity.requests), jnp.zeros(len(METHODS)).at[0].set(1.0))
 
@@ -117,23 +119,46 @@ class DynamicModel(Model[DynamicState]):
 
     def _step_goals(self, params: Params, goals: Goals, turn: DynamicInputs) -> Goals:
         admission, goals = _admit(goals, turn)
+        evidence = self._evidence(goals, admission, turn)
         summary = call(self.turn_for_goals, params["turn_for_goals"], turn)
         transition, memory = call(
-            self.goal_network, params["goal"], goals.belief, goals.memory, admission, turn, summary
+            self.goal_network, params["goal"], goals.belief, goals.memory, admission, evidence, turn, summary
         )
-        heard = admission.by_candidate(turn.value_features)
-        denied = heard[..., ValueFeature.DENIED] + heard[..., ValueFeature.NEGATED]
+        factors = self._factors(transition, goals, evidence, turn)
+        return Goals(
+            goals.value_ids,
+            update(goals.belief, factors),
+            blend(goals.memory, memory, factors.relevance),
+            factors.relevance,
+            next_standing(goals.standing, evidence.acts, turn.replies, jax.lax.stop_gradient(goals.belief.values)),
+        )
+
+    def _evidence(self, goals: Goals, admission: Admission, turn: DynamicInputs) -> Evidence:
+        heard, belief = admission.by_candidate(turn.value_features), jax.lax.stop_gradient(goals.belief.values)
+        return evidence_of(heard, turn.replies, belief, goals.standing, self.settings)
+
+    def _factors(self, transition: Transition, goals: Goals, evidence: Evidence, turn: DynamicInputs) -> Factors:
+        settings = self.settings
         brought_up = (turn.value_ids != EMPTY).any(-1) | turn.slot_features.any(-1)
-        relevance = jnp.where(brought_up, 1.0, self.settings.fading * goals.relevance)
-        factors = Factors(transition, Denial(self.settings.denial * denied, given(heard)), relevance)
-        return Goals(goals.value_ids, update(goals.belief, factors), blend(goals.memory, memory, relevance), relevance)
+        waiting = settings.answering * goals.standing.on_offer.max(-1)
+        spoke = spoke_of_values(evidence.acts, turn.replies, settings.use_asr and turn.speech[0] > 0)
+        return Factors(
+            transition,
+            denial_of(evidence.acts, jax.lax.stop_gradient(goals.belief.values), settings),
+            relevance=jnp.where(brought_up, 1.0, jnp.maximum(settings.fading * goals.relevance, waiting)),
+            speech=1.0 - settings.silence * (1.0 - spoke),
+        )
 
 
 def _admit(goals: Goals, turn: DynamicInputs) -> tuple[Admission, Goals]:
-    """Makes the turn's values candidates. One that has to give way folds into "unheard"."""
+    """Makes the turn's values candidates, and notes its offer. A value that has to give way folds into "unheard"."""
     admission = admit(goals.value_ids, goals.belief.values, turn.value_ids)
-    values, unsaid, unheard = goals.belief
-    lost = values * admission.fresh
-    belief = GoalBelief(values - lost, unsaid, unheard + lost.sum(-1))
-    memory = goals.memory._replace(values=goals.memory.values * ~admission.fresh[..., None])
-    return admission, Goals(admission.value_ids, belief, memory, goals.relevance)
+    kept, (values, unsaid, unheard) = ~admission.fresh, goals.belief
+    on_offer = jnp.where(turn.ends_offer, admission.by_candidate(turn.offered), goals.standing.on_offer * kept)
+    return admission, Goals(
+        admission.value_ids,
+        GoalBelief(values * kept, unsaid, unheard + (values * admission.fresh).sum(-1)),
+        goals.memory._replace(values=goals.memory.values * kept[..., None]),
+        goals.relevance,
+        Standing(on_offer, goals.standing.refusals * kept),
+    )

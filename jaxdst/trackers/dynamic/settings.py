@@ -14,7 +14,13 @@ _ADAM_EPSILON = 1e-3
 
 
 class DynamicSettings(Settings, frozen=True, kw_only=True):
-    """`change_weight` and `unheard_weight` are an untrained model's weights of leaving a value and going unheard."""
+    """Those without a flag are the weights of factors, which model files store.
+
+    Attributes:
+        answering: How far a yes or a no counts beyond a single explicit confirmation.
+        silence: How far silence, questions and a bare no bypass the learned transition.
+        change_weight, unheard_weight: An untrained model's weights of leaving a value, and of going unheard.
+    """
 
     fine_tunable: ClassVar = Settings.fine_tunable | {"gradient", "weight_decay", "dropout"}
 
@@ -23,10 +29,18 @@ class DynamicSettings(Settings, frozen=True, kw_only=True):
     use_asr: Annotated[bool, Meta(description="Also read the recogniser's N-best words.")] = False
     denial: Annotated[
         float, Meta(ge=0, le=1, description="The share of its probability that a value loses when surely denied.")
-    ] = 0.9
+    ] = 0.95
     fading: Annotated[
         float, Meta(ge=0, le=1, description="How a slot's update shrinks with each turn that does not bring it up.")
     ] = 0.8
+    doubt: Annotated[
+        float, Meta(ge=0, lt=1, description="The share of its score that a value loses, for each refusal of it.")
+    ] = 0.65
+    steadiness: Annotated[
+        float, Meta(ge=0, le=1, description="The probability that a user agrees to a read-back value that is right.")
+    ] = 0.92
+    answering: Annotated[float, Meta(ge=0, le=1), NO_FLAG] = 1.0
+    silence: Annotated[float, Meta(ge=0, le=1), NO_FLAG] = 1.0
     change_weight: Annotated[float, Meta(ge=0), NO_FLAG] = 1.0
     unheard_weight: Annotated[float, Meta(ge=0), NO_FLAG] = math.exp(-4.0)
     epochs: Epochs = 16

@@ -48,7 +48,7 @@ class Denial(NamedTuple):
 
     Attributes:
         rejected: P(the user has just ruled v out, and means it | the goal was v).
-        instead: P(the goal is then u): the probability that the same turn gave u. What this leaves of 1 is unheard.
+        instead: P(the goal is then u). What this leaves of 1 is unheard.
     """
 
     rejected: ByCandidate
@@ -61,16 +61,26 @@ class Factors(NamedTuple):
     Attributes:
         relevance: P(the turn bears on the slot at all). Silence about a slot is evidence too, but this fades with it,
             so that a long talk of other things cannot wear a belief away.
+        speech: P(the user said anything that can move belief between values). Otherwise the transition can only tell
+            that something was missed, and shares the rest between unsaid and unheard.
     """
 
     transition: Transition
     denial: Denial
     relevance: BySlot
+    speech: BySlot
 
 
 def update(belief: GoalBelief, factors: Factors) -> GoalBelief:
-    """b' = (1 - r) b + r D(η b W), for the transition W, the denial D and the relevance r. η makes the total 1."""
-    return blend(belief, _deny(_transit(belief, factors.transition), factors.denial), factors.relevance)
+    """b' = (1 - r) b + r (s η b W + (1 - s) b°) D, for the transition W and the denial D. η makes the total 1.
+
+    r is the relevance and s the speech. In b°, the values have their probabilities in b, and share the rest as in b W.
+    """
+    moved = _transit(belief, factors.transition)
+    missed = moved.unheard / jnp.maximum(moved.unsaid + moved.unheard, 1e-12)
+    rest = belief.unsaid + belief.unheard
+    unmoved = GoalBelief(belief.values, rest * (1.0 - missed), rest * missed)
+    return blend(belief, _deny(blend(unmoved, moved, factors.speech), factors.denial), factors.relevance)
 
 
 def blend(before: Tree, after: Tree, share: BySlot) -> Tree:
