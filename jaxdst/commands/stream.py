@@ -23,18 +23,20 @@ FLAGS = [
     Flag("ontology", "text", "A file of slots or a schema. By default, slots come from the turns.", file="input"),
     Flag("slots", "list", "In place of an ontology, the names of the goal slots."),
     Flag("max_conversations", "integer", "How many may be open at once. More are refused.", 10_000),
-    Flag("decide", "switch", "Add to each belief what to do next. Any of the next three flags turns this on."),
+    Flag("decide", "switch", "Add to each belief what to do next. Any of the next four flags turns this on."),
     Flag("required", "list", "The slots that need a value. By default, the ontology's required slots, or else all."),
     Flag("cost", "number", f"The turns that it is worth to avoid one wrong value. By default, {DEFAULT_COST:g}."),
     Flag("tries", "integer", f"How many turns may ask about one slot. By default, {DEFAULT_TRIES}."),
+    Flag("give_up_cost", "number", "The turns that it is worth to avoid giving up. By default, 0."),
 ]
+_POLICY_FLAGS = ("required", "cost", "tries", "give_up_cost")
 
 
 def run(options: Options) -> None:
     if options.max_conversations < 1:
         raise UsageError("--max_conversations must be at least 1")
     tracker = jaxdst.load(chosen_model(options), options.ontology or None, options.slots or None, options.max_slots)
-    given = {name: value for name in ("required", "cost", "tries") if (value := getattr(options, name)) is not None}
+    given = {name: value for name in _POLICY_FLAGS if (value := getattr(options, name)) is not None}
     policy = Policy(tracker.ontology, **given) if options.decide or given else None
     conversations = Conversations(tracker, options.max_conversations, policy)
     for number, line in _lines(sys.stdin.buffer):

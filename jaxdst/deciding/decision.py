@@ -56,6 +56,7 @@ def decide(
     required: Iterable[str] | None = None,
     cost: float = DEFAULT_COST,
     tries: int = DEFAULT_TRIES,
+    give_up_cost: float = 0.0,
 ) -> Decision:
     """Whether to ask, confirm, offer a choice, read back, accept or give up. It never proposes a refused value.
 
@@ -66,6 +67,8 @@ def decide(
             or all its slots if it requires none.
         cost: How many turns it is worth to avoid accepting one wrong value.
         tries: How many turns may ask about one slot.
+        give_up_cost: How many turns it is worth to avoid giving up. Once the tries are spent, a booking with a lower
+            risk is accepted.
     """
     if not isinstance(belief, Belief):
         raise JaxdstError(f"expected a belief from step(), not {type(belief).__name__}")
@@ -74,7 +77,7 @@ def decide(
     history = History()
     for turn in turns:
         history = history.after(turn if isinstance(turn, Turn) else turn_from_plain(turn, False), belief.ontology)
-    return Policy(belief.ontology, required, cost, tries).decide(belief, history)
+    return Policy(belief.ontology, required, cost, tries, give_up_cost).decide(belief, history)
 
 
 class Policy:
@@ -86,17 +89,22 @@ class Policy:
         required: Iterable[str] | None = None,
         cost: float = DEFAULT_COST,
         tries: int = DEFAULT_TRIES,
+        give_up_cost: float = 0.0,
     ) -> None:
+        check_range("give_up_cost", give_up_cost, 0.0, 1e9)
         check_range("cost", cost, 0.0, 1e9)
         check_range("tries", tries, 1, MAX_TURNS)
         self._required, self._cost, self._tries = _required_slots(ontology, required), cost, tries
+        self._give_up_cost = give_up_cost
 
     def decide(self, belief: Belief, history: History) -> Decision:
         guesses = Guesses(belief, history, self._required)
         decision, slot = self._next(guesses, history)
-        if decision.act and history.tries.get(fold(slot), 0) >= self._tries:
-            return Decision("give_up", slot=slot)
-        return decision
+        if not decision.act or history.tries.get(fold(slot), 0) < self._tries:
+            return decision
+        risk, acceptance, _ = self._accept(guesses)
+        is_whole = {guess.slot for guess in guesses.booking}.issuperset(guesses.needed)
+        return acceptance if is_whole and risk < self._give_up_cost else Decision("give_up", slot=slot)
 
     def _next(self, guesses: Guesses, history: History) -> tuple[Decision, str]:
         # These turns are spent under any plan, and if they come first, one read-back checks what they bring too.
@@ -113,7 +121,7 @@ class Policy:
 
     def _moves(self, guesses: Guesses, history: History) -> Iterator[_Move]:
         booking = guesses.booking
-        yield self._cost * sum(g.doubt for g in booking), Decision("accept", values=_values(booking, guesses)), ""
+        yield self._accept(guesses)
 
         proposals = []
         for guess in booking:
@@ -122,7 +130,7 @@ class Policy:
             yield 1 + self._finish([*others, misheard]), _ask(guess.slot), guess.slot
             rivals = [] if guess.slot in guesses.multivalued else guesses.ranked[guess.slot][1:]
             allowed = [each for each in [guess, *rivals] if history.allows(each.pair)][:2]
-            if allowed and self._cost * guess.doubt > SAYING + REPAIR * guess.doubt:
+            if allowed and self._cost * guess.doubt > SAYING + REPAIR * allowed[0].doubt:
                 proposals.append((allowed[0], guess))
             if len(allowed) == 2 and allowed[1].p > allowed[0].doubt / 2:
                 settles = min(1.0, allowed[0].p + allowed[1].p) * (1 - misheard)
@@ -135,6 +143,10 @@ class Policy:
                 others = [guess.doubt for guess in booking if guess not in settled]
                 cost = 1 + sum(SAYING + REPAIR * guess.doubt for guess in checked) + self._finish(others)
                 yield cost, _check(checked, guesses), checked[0].slot
+
+    def _accept(self, guesses: Guesses) -> _Move:
+        risk = self._cost * sum(guess.doubt for guess in guesses.booking)
+        return risk, Decision("accept", values=_values(guesses.booking, guesses)), ""
 
     def _finish(self, doubts: Sequence[float]) -> float:
         """The expected cost of ending from these doubts: by accepting, or by first reading back what is worth it."""

@@ -118,9 +118,17 @@ def test_a_whole_booking_follows_the_decisions(stream):
     assert answers[-1]["decision"] == accepted
 
 
-@pytest.mark.parametrize(("flag", "kind"), [("--decide", "choose"), ("--cost=2", "accept"), ("--tries=1", "give_up")])
-def test_each_flag_of_the_decision_counts(flag, kind, stream):
-    [answer] = stream(LARGE, flags=["--tracker=focus", "--slots=size", flag])
+@pytest.mark.parametrize(
+    ("flags", "kind"),
+    [
+        ("--decide", "choose"),
+        ("--cost=2", "accept"),
+        ("--tries=1", "give_up"),
+        ("--tries=1 --give_up_cost=9", "accept"),
+    ],
+)
+def test_each_flag_of_the_decision_counts(flags, kind, stream):
+    [answer] = stream(LARGE, flags=["--tracker=focus", "--slots=size", *flags.split()])
     assert answer["decision"]["kind"] == kind
     assert "decision" not in stream(LARGE)[0]
 

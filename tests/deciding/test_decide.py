@@ -141,6 +141,18 @@ def test_it_gives_up_after_its_tries_and_a_restart_forgets_them():
     assert decided({}, silence, silence, silence, ("", [], (), True), tries=3).kind == "ask"
 
 
+def test_a_whole_booking_is_accepted_at_the_end_if_giving_up_costs_more():
+    silence, slots = ("request(day)", []), SURE | {"day": {"mon": 0.75}}
+    assert [decided(slots, silence, tries=1, give_up_cost=cost).kind for cost in (4, 6)] == ["give_up", "accept"]
+    assert decided(slots, give_up_cost=6).kind == "confirm"
+    assert decided({"time": {"9": 1.0}}, silence, tries=1, give_up_cost=99).kind == "give_up"
+
+
+def test_a_hopeless_rival_is_not_read_back_in_place_of_a_value_that_cannot_be():
+    turns = [("expl-conf(day=mon)", "negate()"), *[("", "inform(day=mon)")] * 2]
+    assert decided({"day": {"mon": 0.96, "tue": 0.01}, "time": {"9": 0.8}}, *turns).act == "expl-conf(time=9)"
+
+
 def test_values_that_fold_alike_or_need_quotes_stay_themselves():
     ontology = Ontology({"version": ["1.1", "1.10", 'a, "b"']})
     no = ("expl-conf(version=1.1)", "negate()")
@@ -167,6 +179,7 @@ def test_turns_may_come_back_from_json():
         ({"required": ["date"]}, "not one of the tracker's slots"),
         ({"cost": -1}, "cost must be"),
         ({"cost": float("nan")}, "cost must be"),
+        ({"give_up_cost": "high"}, "give_up_cost must be"),
         ({"tries": 0}, "tries must be"),
     ],
 )
