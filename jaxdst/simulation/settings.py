@@ -77,7 +77,6 @@ class Style(Struct, frozen=True, kw_only=True):
         go_back_rate: The chance that the user answers a wrong implicit confirmation with `goback`.
         read_back_rate: The chance that the system reads all its values back before it acts on them.
         offer_rate: The chance that it offers a value of its own, when it has none or cannot help with the user's.
-        ask_again_rate: The chance in each turn that it asks for the same slot again, whatever it heard.
         terseness: The chance that the user answers a wrong read-back, choice or implicit confirmation with a bare no.
         question_rate: The chance in each turn that the user only asks about a value, or says nothing.
         slots: The most slots that one dialog is about.
@@ -92,7 +91,6 @@ class Style(Struct, frozen=True, kw_only=True):
     go_back_rate: float = 0.0
     read_back_rate: float = 0.0
     offer_rate: float = 0.0
-    ask_again_rate: float = 0.0
     terseness: float = 0.3
     question_rate: float = 0.0
     slots: int = 4
@@ -118,12 +116,11 @@ class Style(Struct, frozen=True, kw_only=True):
             explicit_below=explicit_below,
             implicit_below=implicit_below,
             canthelp_rate=rng.choice((0.0, 0.15, 0.3, 0.45)),
-            change_rate=rng.choice((0.0, 0.0, 0.02, 0.02, 0.08, 0.08, 0.2, 0.2, 0.5)),
+            change_rate=rng.choice((0.0, 0.02, 0.08, 0.2)),
             go_back_rate=rng.choice((0.0, 0.5)),
             browsing=0.92 if long else rng.uniform(0.0, 0.4),
             read_back_rate=rng.choice((0.0, 1.0, 1.0)),
             offer_rate=rng.choice((0.0, 0.2, 0.5)),
-            ask_again_rate=0.8 if rng.random() < 0.1 else 0.0,
             terseness=rng.uniform(0.1, 0.6),
             question_rate=rng.choice((0.0, 0.05, 0.1)),
             slots=rng.randint(2, 6),

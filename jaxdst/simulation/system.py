@@ -49,8 +49,6 @@ class System:
             self._belief[slot], self._settled[slot] = {value: 1.0}, value
         if self._proposed and (reply := self._follow_proposal(best)):
             return reply
-        if context.slot and self._style.ask_again_rate and self._rng.random() < self._style.ask_again_rate:
-            return [act("request", self._domain.ontology.slots[context.slot])]
         if "goback" in best.utterance.types and self._echoed:
             slot, _ = self._echoed.popitem()
             self._belief.pop(slot, None)

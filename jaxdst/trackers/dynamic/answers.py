@@ -27,10 +27,12 @@ class Standing(NamedTuple):
     Attributes:
         on_offer: The probability that an offer of it still waits for its answer.
         refusals: How often it was believed and then refused.
+        excluded: The probability that the user has ruled it out, and not given it since.
     """
 
     on_offer: ByCandidate
     refusals: ByCandidate
+    excluded: ByCandidate
 
 
 class Evidence(NamedTuple):
@@ -39,10 +41,12 @@ class Evidence(NamedTuple):
     Attributes:
         acts: Each `ValueFeature`, with every yes and no counted as one to the candidate itself.
         context: Whether it is on offer, and how much of a yes and of a no came to it so.
+        possible: The probability that it could become the goal unheard, as one that was ruled out cannot.
     """
 
     acts: Heard
     context: Float[Array, "slots candidates 3"]
+    possible: ByCandidate
 
 
 def evidence_of(
@@ -58,7 +62,8 @@ def evidence_of(
     changes = {ValueFeature.AFFIRMED: more_yes, ValueFeature.NEGATED: more_no, ValueFeature.INFORMED: -doubted}
     for feature, change in changes.items():
         heard += change[..., None] * (jnp.arange(len(ValueFeature)) == feature)
-    return Evidence(heard, jnp.stack([standing.on_offer, more_yes, more_no], -1))
+    context = jnp.stack([standing.on_offer, more_yes, more_no], -1)
+    return Evidence(heard, context, 1.0 - settings.answering * standing.excluded)
 
 
 def said_yes(heard: Heard, replies: Replies, on_offer: ByCandidate) -> ByCandidate:
@@ -123,7 +128,11 @@ def next_standing(standing: Standing, heard: Heard, replies: Replies, belief: By
     unanswered = jnp.maximum(1.0 - replies[Reply.NO] - replies[Reply.YES :].sum(), 0.0)
     forgiven = heard[..., ValueFeature.AFFIRMED] + _FORGIVEN * heard[..., ValueFeature.INFORMED]
     refused = jnp.minimum(belief / _BELIEVED, 1.0) * ruled_out(heard)
-    return Standing(standing.on_offer * unanswered, standing.refusals * jnp.maximum(1.0 - forgiven, 0.0) + refused)
+    return Standing(
+        standing.on_offer * unanswered,
+        standing.refusals * jnp.maximum(1.0 - forgiven, 0.0) + refused,
+        jnp.clip(standing.excluded + ruled_out(heard) - given(heard), 0.0, 1.0),
+    )
 
 
 def ruled_out(heard: Heard) -> ByCandidate:

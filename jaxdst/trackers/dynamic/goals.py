@@ -55,12 +55,15 @@ class GoalNetwork(nn.Module):
         hidden = self._value_layers(belief, memory, heard, evidence, turn, admission, context)
         of_value, value_memory = _remember(memory.values, hidden, 5, "value_out")
         of_slot, slot_memory = _remember(memory.slots, context, 4, "slot_out")
-        transition = self._corrected_focus_rule(heard, admission, jnp.exp(of_value), jnp.exp(of_slot))
+        transition = self._corrected_focus_rule(
+            heard, evidence.possible, admission, jnp.exp(of_value), jnp.exp(of_slot)
+        )
         return transition, GoalMemory(value_memory, slot_memory)
 
     def _corrected_focus_rule(
         self,
         heard: Heard,
+        possible: ByCandidate,
         admission: Admission,
         of_value: Float[Array, "slots candidates 5"],
         of_slot: Float[Array, "slots 4"],
@@ -68,7 +71,7 @@ class GoalNetwork(nn.Module):
         """By the focus rule, a value arrives with its evidence and stays with what the slot's evidence leaves of 1."""
         informed = given(heard)
         left = jnp.maximum(1.0 - informed.sum(-1), 0.0) + _LEAST_STAY
-        arrival = (informed + _spoken(heard) + _LEAST_ARRIVAL) * (admission.value_ids != EMPTY)
+        arrival = (informed + _spoken(heard) + _LEAST_ARRIVAL * possible) * (admission.value_ids != EMPTY)
         missed = left * self.settings.unheard_weight
         return Transition(
             stay=(left[:, None] + informed) * of_value[..., 0],

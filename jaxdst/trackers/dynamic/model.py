@@ -80,7 +80,7 @@ class DynamicModel(Model[DynamicState]):
             GoalBelief(jnp.zeros((slots, candidates)), jnp.ones(slots), jnp.zeros(slots)),
             GoalMemory(jnp.zeros((slots, candidates, units)), jnp.zeros((slots, units))),
             jnp.ones(slots),
-            Standing(*jnp.zeros((2, slots, candidates))),
+            Standing(*jnp.zeros((len(Standing._fields), slots, candidates))),
         )
         return DynamicState(goals, jnp.zeros(capacity.requests), jnp.zeros(len(METHODS)).at[0].set(1.0))
 
@@ -160,5 +160,5 @@ def _admit(goals: Goals, turn: DynamicInputs) -> tuple[Admission, Goals]:
         GoalBelief(values * kept, unsaid, unheard + (values * admission.fresh).sum(-1)),
         goals.memory._replace(values=goals.memory.values * kept[..., None]),
         goals.relevance,
-        Standing(on_offer, goals.standing.refusals * kept),
+        jax.tree.map(lambda array: array * kept, goals.standing)._replace(on_offer=on_offer),
     )
