@@ -40,9 +40,9 @@ class BlindToSystemValues(GoalNetwork):
     """It is not told what the system did with a value."""
 
     def __call__(self, *inputs: Any) -> tuple[Transition, GoalMemory]:
-        *state, turn, summary = inputs
-        features = turn.value_features.at[..., ValueFeature.CONFIRMING :].set(0.0)
-        return super().__call__(*state, turn.replace(value_features=features), summary)
+        *state, evidence, turn, summary = inputs
+        acts = evidence.acts.at[..., ValueFeature.CONFIRMING :].set(0.0)
+        return super().__call__(*state, evidence._replace(acts=acts, context=0.0 * evidence.context), turn, summary)
 
 
 class _HeardGoalsModel(extend.DynamicModel):

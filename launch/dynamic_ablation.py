@@ -3,20 +3,19 @@
 import ablated_components  # noqa: F401  (it registers them)
 from experiment import DSTC2_FLAGS, Experiment, Row, gain
 
-SLU, ASR, BUNDLED = "dstc2_dynamic", "dstc2_dynamic_asr", "bundled"
+SLU, ASR = "dstc2_dynamic", "dstc2_dynamic_asr"
 ABLATIONS = {
     "whole SLU model": (SLU, []),
     "no goal transition": (SLU, ["--components=goal_network=fixed-goal"]),
     "no recurrent memory": (SLU, ["--components=goal_network=forgetful"]),
     "no unheard partition": (SLU, ["--tracker=dynamic-always-heard"]),
+    "blind to the system's values": (SLU, ["--components=goal_network=blind-to-system-values"]),
     "no names": (SLU, ["--nonames"]),
     "no weight decay or dropout": (SLU, ["--weight_decay=0", "--dropout=0"]),
     "simple gradient": (SLU, ["--gradient=simple"]),
     "whole ASR model": (ASR, []),
     "no n-gram regressions": (ASR, ["--tracker=dynamic-matches-only"]),
     "no string matches": (ASR, ["--components=matcher=no-matches"]),
-    "whole bundled recipe": (BUNDLED, []),
-    "blind to the system's values": (BUNDLED, ["--components=goal_network=blind-to-system-values"]),
 }
 
 

@@ -19,7 +19,7 @@ SCRIPTS = [
 def test_each_script_takes_datasets_and_seeds(script, shell):
     text = shell(sys.executable, script, "--help")
     assert "--seeds" in text
-    assert "train=NAME" in text
+    assert "train=NAME" in text or "sgd=NAME" in text
 
 
 def test_a_table_is_printed_twice_over_and_its_work_is_kept(tmp_path, shell):

@@ -2,9 +2,10 @@ from statistics import mean
 
 from msgspec.structs import replace
 
+from jaxdst.dialog.ontology import Ontology
 from jaxdst.dialog.turns import Dialog, Label, Turn
-from jaxdst.simulation import EXAMPLE_ONTOLOGY, simulate
-from jaxdst.simulation.degrade import miscalibrated, one_best
+from jaxdst.simulation import EXAMPLE_ONTOLOGY, Noise, simulate
+from jaxdst.simulation.degrade import miscalibrated, misheard, one_best
 
 UNSORTED = [("inform(to=oslo)", 0.25), ("inform(to=bern)", 0.4), ("inform(to=oslo)", 0.25)]
 CALL = Dialog(
@@ -39,3 +40,18 @@ def test_miscalibration_keeps_the_ranking_and_errs_both_ways():
         shifts.append(mean(new.user[0][1] - old.user[0][1] for old, new in turns))
     assert sum(shift > 0.03 for shift in shifts) > 20
     assert sum(shift < -0.1 for shift in shifts) > 20
+
+
+def test_a_perfect_recogniser_mishears_nothing():
+    ontology = Ontology({"to": ["oslo", "bern"]})
+    assert misheard(CALL, ontology, Noise(error_rate=0.0)).turns[0].user == (("inform(to=bern)", 1.0),)
+
+
+def test_mishearing_is_seeded_and_changes_only_the_hypotheses():
+    clean = list(simulate(EXAMPLE_ONTOLOGY, 60, noise=Noise(error_rate=0.0)))
+    noisy = [misheard(dialog, EXAMPLE_ONTOLOGY, Noise(error_rate=0.3)) for dialog in clean]
+    assert noisy[0] == misheard(clean[0], EXAMPLE_ONTOLOGY, Noise(error_rate=0.3))
+    assert [dialog.labels for dialog in noisy] == [dialog.labels for dialog in clean]
+    pairs = [pair for both in zip(clean, noisy, strict=True) for pair in zip(*(d.turns for d in both), strict=True)]
+    assert all(old.system == new.system for old, new in pairs)
+    assert 0.15 < mean(old.user[0][0] != new.user[0][0] for old, new in pairs) < 0.6
