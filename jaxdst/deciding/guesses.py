@@ -61,10 +61,16 @@ class Guesses:
             self.needed.append(slot)
 
     def _guess(self, slot: str, value: str, p: float) -> Guess:
-        """A yes and a no count even under a tracker that ignores them. Certainty, as from `set`, outranks a no."""
+        """A yes and a no count even under a tracker that ignores them, and so does a slot's list.
+
+        A certainty that no turn explains comes from `set`, which outranks them.
+        """
         ontology = self._belief.ontology
         pair = fold(slot), fold(ontology.keyed(slot, value) if ontology else value)
-        if pair in self._history.barred and p < 1.0:
+        is_set = p >= 1.0 and pair not in self._history.certain
+        if ontology and not ontology.allows(*pair) and not is_set:
+            return Guess(slot, value, pair, 0.0)
+        if pair in self._history.barred and not is_set:
             p = 0.0
         return Guess(slot, value, pair, min(1.0, max(p, self._history.agreed.get(pair, 0.0))))
 

@@ -26,9 +26,10 @@ class History(Struct, frozen=True):
         tries: How many of the system's turns asked about each slot.
         put_up: The pairs that they asked about.
         agreed: For each pair, the score of the yeses that it got, less what was said against it since.
-        refused: Single pairs, and read-backs whose no did not say which pair was wrong.
+        refused: Single pairs, read-backs whose no did not say which pair was wrong, and what the system cannot supply.
         barred: For each single one, how many more times it must be said before it can be accepted.
         suspects: The pairs of the last such read-back that the user has not said or agreed to since.
+        certain: The pairs that a turn gave with all its probability, of which a rule tracker is then certain.
     """
 
     tries: Mapping[str, int] = {}
@@ -37,6 +38,7 @@ class History(Struct, frozen=True):
     refused: frozenset[Pairs] = frozenset()
     barred: Mapping[Pair, int] = {}
     suspects: Pairs = frozenset()
+    certain: Pairs = frozenset()
 
     def after(self, turn: Turn, ontology: Ontology | None) -> "History":
         before = History() if turn.restart else self
@@ -51,6 +53,8 @@ class History(Struct, frozen=True):
         agreed = {pair: score * max(0.0, 1.0 - answer.against(pair)) for pair, score in before.agreed.items()}
         agreed |= {pair: score + (1.0 - score) * agreed.get(pair, 0.0) for pair, score in answer.yes.items()}
         refusals, affirmed, informed = answer.refusals(), _clear(answer.yes), _clear(answer.informed)
+        if unavailable := _pairs(system, "canthelp"):
+            refusals.append(unavailable)
         barred = {pair: count - (pair in informed) for pair, count in before.barred.items() if pair not in affirmed}
         barred |= {pair: INSISTING for pairs in refusals if len(pairs) == 1 for pair in pairs}
         return History(
@@ -60,6 +64,7 @@ class History(Struct, frozen=True):
             refused=before.refused.union(refusals),
             barred={pair: count for pair, count in barred.items() if count},
             suspects=next((pairs for pairs in refusals if len(pairs) > 1), before.suspects - affirmed - informed),
+            certain=before.certain | answer.certain(),
         )
 
     def allows(self, *pairs: Pair) -> bool:
@@ -92,6 +97,10 @@ class _Answer:
 
     def refusals(self) -> list[Pairs]:
         return [pairs for pairs, no in self.no.items() if no - min(self.yes.get(pair, 0.0) for pair in pairs) > CLEAR]
+
+    def certain(self) -> set[Pair]:
+        given = Counter(self.yes) + Counter(self.informed)
+        return {pair for pair, score in given.items() if score > 0.999}
 
     def against(self, pair: Pair) -> float:
         rivals = sum(score for other, score in self.informed.items() if self._replaces(other, pair))

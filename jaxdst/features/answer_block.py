@@ -4,7 +4,7 @@ from typing import Protocol
 
 from jaxtyping import Array, Bool, Float
 
-from jaxdst.features.acts import Reply
+from jaxdst.features.acts import Reply, ValueFeature
 from jaxdst.features.encoder import Block, ParsedTurn
 from jaxdst.features.turn import TurnInputs
 
@@ -16,11 +16,13 @@ class AnswerInputs(TurnInputs, Protocol):
         replies: The total score of each kind of `Reply`.
         offered: The values of this turn's offer, which a yes would accept.
         ends_offer: Whether the system has moved on from any earlier one.
+        unlisted: The total score with which the user gave a value that the slot's list lacks.
     """
 
     replies: Float[Array, " replies"]
     offered: Bool[Array, "slots mentions"]
     ends_offer: Bool[Array, ""]
+    unlisted: Float[Array, " slots"]
 
 
 class AnswerBlock(Block):
@@ -39,3 +41,6 @@ class AnswerBlock(Block):
                     out.offered[index, position[0], position[1]] = True
         for score, _, acts in turn.hypotheses:
             out.replies[index, acts.reply] += score
+            for pair, feature in acts.values if turn.unlisted else ():
+                if feature == ValueFeature.INFORMED and pair in turn.unlisted:
+                    out.unlisted[index, turn.symbols.slot_rows[pair[0]]] += score

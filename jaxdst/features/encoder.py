@@ -38,6 +38,7 @@ class ParsedTurn(Struct, gc=False):
         prompt: The system's acts.
         hypotheses: The user's, from the likeliest down.
         positions: Where each value lies that has been given a `mention` so far.
+        unlisted: The values that were refused one because their slot's list lacks them.
     """
 
     prompt: ActFeatures
@@ -48,6 +49,7 @@ class ParsedTurn(Struct, gc=False):
     out: Views
     index: int
     positions: dict[Pair, Position]
+    unlisted: list[Pair]
     _mentioned: list[int]
     _encoder: "Encoder"
 
@@ -64,6 +66,7 @@ class ParsedTurn(Struct, gc=False):
         value_id = self.symbols.id_of(pair)
         if not value_id:
             if encoder.ontology and not encoder.ontology.allows(*pair):
+                self.unlisted.append(pair)
                 return None
             value_id = encoder.value_id(pair, spellings, self.symbols)
         self._mentioned[row] += 1
@@ -146,6 +149,7 @@ class Encoder:
             out,
             index,
             {},
+            [],
             [0] * self.capacity.slots,
             self,
         )

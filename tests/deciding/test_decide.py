@@ -213,3 +213,20 @@ def test_every_call_ends_and_none_proposes_what_it_heard_refused(model):
 def test_deciding_needs_no_jax():
     code = "import sys, jaxdst; jaxdst.decide(jaxdst.Belief({}), [], required=['day']); sys.exit('jax' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        [("hello()", "inform(day=mon, time=9)"), ("reqmore()", "deny(day=mon)")],
+        [("hello()", "inform(day=mon, time=9)"), ("canthelp(day=mon)", "")],
+        [("hello()", "inform(day=sun, time=9)")],
+    ],
+    ids=["denied", "unavailable", "unlisted"],
+)
+def test_a_rule_trackers_certainty_books_no_impossible_value(turns):
+    tracker, turns = jaxdst.load("focus", BOOKING), [Turn(*turn) for turn in turns]
+    state = tracker.init()
+    for turn in turns:
+        state, belief = tracker.step(state, turn)
+    assert decide(belief, turns).act == "request(day)"

@@ -50,11 +50,16 @@ class Evidence(NamedTuple):
 
 
 def evidence_of(
-    heard: Heard, replies: Replies, belief: ByCandidate, standing: Standing, settings: DynamicSettings
+    heard: Heard,
+    replies: Replies,
+    unlisted: BySlot,
+    belief: ByCandidate,
+    standing: Standing,
+    settings: DynamicSettings,
 ) -> Evidence:
     """A recogniser repeats its mistakes, so each refusal of a value discounts the hypotheses that give it again."""
-    yes = said_yes(heard, replies, standing.on_offer)
-    no = said_no(heard, replies, standing.on_offer, settings.steadiness * belief)
+    yes = said_yes(heard, replies, unlisted, standing.on_offer)
+    no = said_no(heard, replies, unlisted, standing.on_offer, settings.steadiness * belief)
     # The block of acts has already counted the answers to a single explicit confirmation.
     more_yes = settings.answering * jnp.maximum(yes - heard[..., ValueFeature.AFFIRMED], 0.0)
     more_no = settings.answering * jnp.maximum(no - ruled_out(heard), 0.0)
@@ -66,24 +71,26 @@ def evidence_of(
     return Evidence(heard, context, 1.0 - settings.answering * standing.excluded)
 
 
-def said_yes(heard: Heard, replies: Replies, on_offer: ByCandidate) -> ByCandidate:
+def said_yes(heard: Heard, replies: Replies, unlisted: BySlot, on_offer: ByCandidate) -> ByCandidate:
     """P(yes to v). It takes all that was read back, implied or offered, but for a slot that it changes."""
     proposed = jnp.maximum(
         jnp.maximum(heard[..., ValueFeature.CONFIRMING], heard[..., ValueFeature.IMPLYING]), on_offer
     )
     changed = (heard[..., ValueFeature.INFORMED] + heard[..., ValueFeature.DENIED]).sum(-1, keepdims=True)
-    yes = replies[Reply.YES] + jnp.maximum(replies[Reply.YES_AND] - changed, 0.0)
+    yes = replies[Reply.YES] + jnp.maximum(replies[Reply.YES_AND] - changed - unlisted[:, None], 0.0)
     return yes * proposed / jnp.maximum(proposed.sum(-1, keepdims=True), 1.0)
 
 
-def said_no(heard: Heard, replies: Replies, on_offer: ByCandidate, agreeable: ByCandidate) -> ByCandidate:
+def said_no(
+    heard: Heard, replies: Replies, unlisted: BySlot, on_offer: ByCandidate, agreeable: ByCandidate
+) -> ByCandidate:
     """P(no to v). It is to a choice or a read-back, or else to an offer, or else to what was implied."""
     confirming, choices = heard[..., ValueFeature.CONFIRMING], heard[..., ValueFeature.SELECTING]
     informed = heard[..., ValueFeature.INFORMED]
     in_passing = jnp.where(on_offer.any(), on_offer, heard[..., ValueFeature.IMPLYING])
     questioned = jnp.where(confirming.any() | choices.any(), confirming, in_passing)
     # A no that comes with a new value is explained by it, and leaves the rest alone.
-    explained = (informed * (1.0 - questioned) + heard[..., ValueFeature.DENIED]).sum()
+    explained = (informed * (1.0 - questioned) + heard[..., ValueFeature.DENIED]).sum() + unlisted.sum()
     to_questioned = replies[Reply.NO] + jnp.maximum(replies[Reply.NO_BUT] - explained, 0.0)
     to_choices = replies[Reply.NO] + jnp.maximum(replies[Reply.NO_BUT] - informed, 0.0)
     return jnp.maximum(to_questioned * questioned * blame(questioned, agreeable)[:, None], to_choices * choices)
@@ -99,18 +106,19 @@ def blame(questioned: ByCandidate, agreeable: ByCandidate) -> BySlot:
     return 1.0 - (1.0 - others) / jnp.maximum(1.0 - others * agrees, 1e-6)
 
 
-def denial_of(heard: Heard, belief: ByCandidate, settings: DynamicSettings) -> Denial:
+def denial_of(heard: Heard, unlisted: BySlot, belief: ByCandidate, settings: DynamicSettings) -> Denial:
     """What a value loses goes to those that the turn gives, and then to its rivals in proportion to their belief.
 
     The user may also have changed their mind, to a value that is unheard. One that is both given and ruled out in the
-    turn is in doubt.
+    turn is in doubt. A value that the list lacks rules out every other that the turn does not give.
     """
     stated = given(heard) * (1.0 - settings.doubt * ruled_out(heard))
     rivals = belief * (ruled_out(heard) == 0)
     all_else = 1.0 - (belief - rivals).sum(-1, keepdims=True) + 1.0 - settings.steadiness
-    unstated = jnp.maximum(1.0 - given(heard).sum(-1, keepdims=True), 0.0)
+    unstated = jnp.maximum(1.0 - given(heard).sum(-1, keepdims=True) - unlisted[:, None], 0.0)
     instead = stated + settings.answering * unstated * rivals / jnp.maximum(all_else, 1e-6)
-    return Denial(settings.denial * ruled_out(heard), instead)
+    rejected = jnp.minimum(ruled_out(heard) + unlisted[:, None] * (given(heard) == 0), 1.0)
+    return Denial(settings.denial * rejected, instead, settings.denial * unlisted)
 
 
 def spoke_of_values(heard: Heard, replies: Replies, has_words: Bool[Array, ""] | bool) -> BySlot:

@@ -135,16 +135,16 @@ class DynamicModel(Model[DynamicState]):
 
     def _evidence(self, goals: Goals, admission: Admission, turn: DynamicInputs) -> Evidence:
         heard, belief = admission.by_candidate(turn.value_features), jax.lax.stop_gradient(goals.belief.values)
-        return evidence_of(heard, turn.replies, belief, goals.standing, self.settings)
+        return evidence_of(heard, turn.replies, turn.unlisted, belief, goals.standing, self.settings)
 
     def _factors(self, transition: Transition, goals: Goals, evidence: Evidence, turn: DynamicInputs) -> Factors:
         settings = self.settings
-        brought_up = (turn.value_ids != EMPTY).any(-1) | turn.slot_features.any(-1)
+        brought_up = (turn.value_ids != EMPTY).any(-1) | turn.slot_features.any(-1) | (turn.unlisted > 0)
         waiting = settings.answering * goals.standing.on_offer.max(-1)
         spoke = spoke_of_values(evidence.acts, turn.replies, settings.use_asr and turn.speech[0] > 0)
         return Factors(
             transition,
-            denial_of(evidence.acts, jax.lax.stop_gradient(goals.belief.values), settings),
+            denial_of(evidence.acts, turn.unlisted, jax.lax.stop_gradient(goals.belief.values), settings),
             relevance=jnp.where(brought_up, 1.0, jnp.maximum(settings.fading * goals.relevance, waiting)),
             speech=1.0 - settings.silence * (1.0 - spoke),
         )

@@ -49,10 +49,12 @@ class Denial(NamedTuple):
     Attributes:
         rejected: P(the user has just ruled v out, and means it | the goal was v).
         instead: P(the goal is then u). What this leaves of 1 is unheard.
+        unlisted: P(the user has just given a value that cannot be a candidate | the goal was unsaid).
     """
 
     rejected: ByCandidate
     instead: ByCandidate
+    unlisted: BySlot
 
 
 class Factors(NamedTuple):
@@ -111,9 +113,9 @@ def _transit(belief: GoalBelief, weights: Transition) -> GoalBelief:
 def _deny(belief: GoalBelief, denial: Denial) -> GoalBelief:
     """b'(u) = b(u) (1 - rejected(u)) + instead(u) Σ_v b(v) rejected(v)."""
     lost = belief.values * denial.rejected
-    all_lost = lost.sum(-1)
+    all_lost, now_said = lost.sum(-1), belief.unsaid * denial.unlisted
     return GoalBelief(
         belief.values - lost + denial.instead * all_lost[:, None],
-        belief.unsaid,
-        belief.unheard + all_lost * jnp.maximum(1.0 - denial.instead.sum(-1), 0.0),
+        belief.unsaid - now_said,
+        belief.unheard + now_said + all_lost * jnp.maximum(1.0 - denial.instead.sum(-1), 0.0),
     )

@@ -60,3 +60,20 @@ def test_the_application_can_set_a_value_that_the_list_rules_out():
     state, belief = tracker.step(tracker.init(), Turn("request(size)", "inform(size=Giant)"))
     assert belief.top("size")[0] is None
     assert tracker.set(state, "size", "Giant")[1].top("size") == ("Giant", 1.0)
+
+
+@pytest.mark.parametrize(
+    ("system", "user"),
+    [
+        ("reqmore()", "inform(size=giant)"),
+        ("expl-conf(size=small)", "affirm()|inform(size=giant)"),
+        ("expl-conf(size=small, crust=thin)", "affirm()|inform(size=giant)"),
+        ("expl-conf(size=small, crust=thin)", "negate()|inform(size=giant)"),
+    ],
+)
+def test_a_change_to_a_value_that_the_list_lacks_gives_up_the_old_one(system, user):
+    turns = [Turn("hello()", [("inform(size=small, crust=thin)", 0.9)]), Turn(system, user)]
+    _, belief = after(bundled('{"size": ["small", "large"], "crust": []}'), turns)
+    assert belief.unheard["size"] > 0.9
+    assert belief.slots["crust"]["thin"] > 0.85
+    assert jaxdst.decide(belief, turns).act == "request(size)"

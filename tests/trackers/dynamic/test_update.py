@@ -14,7 +14,7 @@ UNSAID, UNHEARD = CANDIDATES, CANDIDATES + 1
 def random_factors(random):
     by_candidate, by_slot = random.lognormal(size=(5, SLOTS, CANDIDATES)), random.lognormal(size=(4, SLOTS))
     instead = random.dirichlet(np.ones(CANDIDATES + 1), SLOTS)[:, :-1]
-    denial = Denial(random.random((SLOTS, CANDIDATES)), instead)
+    denial = Denial(random.random((SLOTS, CANDIDATES)), instead, random.random(SLOTS))
     return Factors(Transition(*by_candidate, *by_slot), denial, random.random(SLOTS), random.random(SLOTS))
 
 
@@ -35,6 +35,7 @@ def denial_matrix(denial):
         matrix[value] = (1 - rejected) * matrix[value] + rejected * np.array(
             [*denial.instead, 0, 1 - sum(denial.instead)]
         )
+    matrix[UNSAID, UNSAID:] = 1 - denial.unlisted, denial.unlisted
     return matrix
 
 
