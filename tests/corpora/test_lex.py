@@ -283,3 +283,10 @@ def test_without_interpretations_the_session_is_read_if_the_user_spoke():
 )
 def test_bad_responses(response):
     assert "not a Lex V2 response" in refusal(lambda: from_lex(response, "", INTENTS))
+
+
+@pytest.mark.parametrize(("system", "act"), [("request(top)", "deny"), ("expl-conf(top=ham)", "inform")])
+def test_a_bare_no_refuses_a_value_unless_it_answers_the_bot(system, act):
+    order = {"name": "Order", "slots": {"top": {"value": {"originalValue": "onion", "interpretedValue": "onion"}}}}
+    heard = {"inputTranscript": "no onion", "interpretations": [{"intent": order, "nluConfidence": {"score": 1.0}}]}
+    assert from_lex(heard, system, {"Order": "inform"}).user == ((f"{act}(top=onion)", 1.0),)

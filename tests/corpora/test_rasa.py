@@ -157,6 +157,18 @@ def test_a_correction_denies_the_old_value_and_informs_the_new(text, system, tem
         ("no blue", "deny", "confirm(c=green)", "negate()|inform(c=blue)"),
         ("no, make it blue", "deny", "", "negate()|inform(c=blue)"),
         ("no blue", "deny", "", "deny(c=blue)"),
+        ("no blue", "inform", "", "deny(c=blue)"),
+        ("No blue please", "inform", "request(c)", "deny(c=blue)"),
+        ("no green or blue", "inform", "reqmore()", "deny(c=green, c=blue)"),
+        ("green, no blue", "inform", "", "deny(c=blue)|inform(c=green)"),
+        ("large with no blue", "inform", "confirm(c=green)", "deny(c=blue)|inform(size=large)"),
+        ("no blue", "inform", "confirm(size=large)", "deny(c=blue)"),
+        ("no blue", "inform", "confirm(c=blue)", "deny(c=blue)"),
+        ("no blue", "inform", "confirm(c=green, c=red)", "deny(c=blue)"),
+        ("no blue", "inform", "confirm(c=green)", "inform(c=blue)"),
+        ("oh, no no blue", "inform", "offer(c=green)", "inform(c=blue)"),
+        ("no large blue", "deny", "confirm(c=green, size=large)", "negate()|inform(size=large, c=blue)"),
+        ("piano blue", "inform", "", "inform(c=blue)"),
         ("no, blue is awful", "deny", "", "deny(c=blue)"),
         ("no, green", "negate|inform", "confirm(c=green)", "deny(c=green)"),
         ("no, not blue", "negate|inform", "confirm(c=green)", "negate()|deny(c=blue)"),
@@ -174,6 +186,10 @@ def test_a_correction_denies_the_old_value_and_informs_the_new(text, system, tem
 )
 def test_which_values_are_turned_down(text, template, system, expected):
     assert acts_of(text, template, system) == expected
+
+
+def test_no_before_digits_refuses_nothing():
+    assert from_rasa(said("bus no 5", ("bus", "5")), "", {"Order": "inform"}).user == (("inform(bus=5)", 1.0),)
 
 
 def test_a_doubtful_old_value_does_not_turn_the_new_one_into_a_denial():

@@ -15,6 +15,7 @@ T = TypeVar("T")
 Hypothesis = tuple[Sequence[Act], float]
 Stance = Literal["wanted", "rejected"] | None
 _READINGS = 8
+_PUTTING_UP = ("expl-conf", "impl-conf", "select", "offer", "inform")
 _INFORM, _DENY, _CONFIRM, _NEGATE = Act("inform"), Act("deny"), Act("confirm"), Act("negate")
 
 
@@ -50,6 +51,14 @@ def read_prompt(system: str) -> Utterance:
 
 def pairs_read_back(prompt: Utterance) -> set[Pair]:
     return {(slot, value) for act, slot, value in prompt.pairs if act in ("expl-conf", "impl-conf")}
+
+
+def replaces(mention: Mention, prompt: Utterance) -> bool:
+    """Whether the bot put up something else for its slot. Several values that are read back are a set, not rivals."""
+    slot, value = mention.folded
+    put_up = {other for act, named, other in prompt.pairs if named == slot and act in _PUTTING_UP}
+    is_set = sum(named == slot for named, _ in pairs_read_back(prompt)) > 1
+    return bool(put_up) and value not in put_up and not is_set
 
 
 def probabilities(scores: Sequence[float]) -> list[float]:

@@ -15,6 +15,7 @@ from jaxdst.corpora.converters.hypotheses import (
     probabilities,
     read_prompt,
     rejections,
+    replaces,
     says_no,
     template_of,
 )
@@ -95,7 +96,7 @@ class _Reader:
 
     def __init__(self, system: str, intents: Mapping[str, str], slots: Mapping[str, str], previous: Result) -> None:
         self._intents, self._slots = intents, slots
-        prompt = read_prompt(system)
+        self._prompt = prompt = read_prompt(system)
         self._read_back = pairs_read_back(prompt)
         session = previous.session_state or SessionState()
         step = session.dialog_action or DialogAction()
@@ -155,7 +156,9 @@ class _Reader:
         for filling in said:
             slot = look_up(self._slots, filling.slot) or filling.slot
             found = _find(filling.words, text)
-            stance = stance_of(text[: found.start()], text[found.end() :]) if found else None
+            # Lex's own no shows that it asked something, whatever the bot's acts say.
+            may_correct = says_no(answer) or any(replaces(Mention(slot, v), self._prompt) for v in filling.meanings)
+            stance = stance_of(text, *found.span(), may_correct) if found else None
             meanings = [(Mention(slot, value, stance), share) for value, share in filling.meanings.items()]
             if says_no(template) and any(mention.folded in self._read_back for mention, _ in meanings):
                 continue  # Lex still holds the values that the user has just turned down.

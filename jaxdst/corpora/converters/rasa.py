@@ -69,9 +69,10 @@ def from_rasa(
     parsed = convert(result, _Result, _KIND)
     if parsed.intent is UNSET and parsed.commands is None:
         raise JaxdstError(f"not a {_KIND}: it has neither `intent` nor `commands`")
-    read_back = pairs_read_back(read_prompt(system))
+    prompt = read_prompt(system)
+    read_back = pairs_read_back(prompt)
     commanded = list(_commanded(parsed.commands or [], slots or {}))
-    readings = entity_readings(parsed.entities or [], parsed.text or "", slots or {})
+    readings = entity_readings(parsed.entities or [], parsed.text or "", slots or {}, prompt)
     mentioned = list(dict.fromkeys([mention for mentions, _ in readings for mention in mentions]))
     set_pairs, set_slots = {mention.folded for mention in commanded}, {fold(mention.slot) for mention in commanded}
     hypotheses: list[Hypothesis] = []

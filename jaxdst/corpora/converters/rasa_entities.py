@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from jaxdst.corpora.converters.hypotheses import Mention, likeliest, look_up
+from jaxdst.corpora.converters.hypotheses import Mention, likeliest, look_up, replaces
 from jaxdst.corpora.converters.stance import is_alternative, stance_of
+from jaxdst.dialog.meaning import Utterance
 from jaxdst.dialog.ontology import value_text
 from jaxdst.errors import JaxdstError
 
@@ -39,11 +40,11 @@ class _Candidate(NamedTuple):
 
 
 def entity_readings(
-    entities: Sequence[Entity], text: str, slots: Mapping[str, str]
+    entities: Sequence[Entity], text: str, slots: Mapping[str, str], prompt: Utterance
 ) -> list[tuple[list[Mention], float]]:
     """The likeliest sets of entities that can be right together, each in the order of the text."""
     found = [_candidate(entity, slots) for entity in entities if written(entity.value)]
-    candidates = _with_stances(sorted(_distinct(found), key=lambda candidate: candidate.span.start), text)
+    candidates = _with_stances(sorted(_distinct(found), key=lambda candidate: candidate.span.start), text, prompt)
     readings: list[tuple[tuple[int, ...], float]] = [((), 1.0)]
     # Among equals the last comes first, as it does when Rasa fills a slot.
     for index in sorted(range(len(candidates)), key=lambda at: (_priority(candidates[at]), at), reverse=True):
@@ -111,12 +112,15 @@ def _repeats(first: _Candidate, second: _Candidate) -> bool:
     return first.mention.folded == second.mention.folded
 
 
-def _with_stances(candidates: Sequence[_Candidate], text: str) -> list[_Candidate]:
+def _with_stances(candidates: Sequence[_Candidate], text: str, prompt: Utterance) -> list[_Candidate]:
     """Reads the words around each candidate. They come in the order of the text."""
     read: list[_Candidate] = []
-    for candidate in candidates:
+    for at, candidate in enumerate(candidates):
         if span := candidate.span:
-            stance = stance_of(text[: span.start], text[span.stop :])
+            # In "no large blue", the size may be repeated and the colour corrected.
+            adjoining = [other for other in candidates[at + 1 : at + 2] if text[span.stop : other.span.start].isspace()]
+            phrase = [candidate, *[other for other in adjoining if other.mention.slot != candidate.mention.slot]]
+            stance = stance_of(text, span.start, span.stop, any(replaces(each.mention, prompt) for each in phrase))
             last = next((other for other in reversed(read) if other.span and other.span.stop <= span.start), None)
             if last and last.mention.stance == "rejected":
                 between = text[last.span.stop : span.start]
