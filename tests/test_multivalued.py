@@ -57,6 +57,20 @@ def test_a_yes_confirms_a_value(tracker):
     assert belief.slots["toppings"]["corn"] > 0.8
 
 
+@pytest.mark.parametrize(
+    ("read_back", "answer", "expected"),
+    [
+        ("toppings=Ham, toppings=olive", "inform(toppings=ham)", {"Ham"}),
+        ("toppings=Ham, toppings=olive", "inform(toppings=ham, toppings=corn)", {"Ham", "corn"}),
+        ("toppings=Ham, toppings=olive", "inform(toppings=ham)|deny(toppings=olive)", {"Ham"}),
+        ("toppings=Ham", "inform(toppings=ham, toppings=corn)", {"Ham", "olive", "corn"}),
+    ],
+)
+def test_a_no_spares_the_values_that_it_repeats(tracker, read_back, answer, expected):
+    belief = after(tracker, ("", [(BOTH, 0.9)]), (f"expl-conf({read_back})", f"negate()|{answer}"))[1]
+    assert chosen(belief) == expected and belief.slots["toppings"]["Ham"] > 0.85
+
+
 @pytest.mark.parametrize("question", ["request(toppings)", "select(toppings=Ham, toppings=corn)"])
 def test_a_question_is_no_evidence_for_a_value(tracker, question):
     assert set(after(tracker, (question, []))[1].slots["toppings"]) <= {"dontcare"}

@@ -5,7 +5,7 @@ many, take spare slots such as `guests#1` as they come up. The slot's own name s
 a request, `dontcare`, and whether anything was given.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -119,8 +119,11 @@ class Split:
         return JaxdstError(f"{self.whole.slots[slot]!r:.60} has more values than the limit of {len(self.spare[slot])}")
 
     def turn(self, turn: Turn, spares: Spares) -> Turn:
-        this, taken = read_utterance(turn.system).context.slot, tuple(spares.items())
-        user = turn.user and [(_acts(self, text, this, True, taken), score) for text, score in turn.user]
+        prompt, taken = read_utterance(turn.system), tuple(spares.items())
+        this, user = prompt.context.slot, turn.user
+        if read_back := [(slot, value) for act, slot, value in prompt.pairs if act in ("expl-conf", "impl-conf")]:
+            user = user and [(self._with_no_placed(text, this, read_back), score) for text, score in user]
+        user = user and [(_acts(self, text, this, True, taken), score) for text, score in user]
         return Turn(_acts(self, turn.system, None, False, taken), user, turn.asr, turn.restart, turn.binding_offers)
 
     def dialog(self, dialog: Dialog, spares: Spares, says_some: bool = True) -> Dialog:
@@ -158,6 +161,26 @@ class Split:
         for slot, said in general.items():
             if said:
                 yield slot, min(said, key=[DONTCARE, UNLISTED, SOME].index)
+
+    def _with_no_placed(self, text: str, this: str | None, read_back: Sequence[Pair]) -> str:
+        """A no that repeats values of a set, as in "no, just ham", becomes a denial of what it is about."""
+        said = read_utterance(text)
+        if "negate" not in said.types:
+            return text
+        given = {(this if slot == THIS else slot, value) for act, slot, value in said.pairs if act == "inform"}
+        if not any(pair in given and pair[0] in self.own for pair in read_back):
+            return text
+        rest = [pair for pair in dict.fromkeys(read_back) if pair not in given]
+        restated = {slot for slot, _ in given}
+        blamed = [pair for pair in rest if pair[0] in restated]
+        if any(act == "deny" for act, _, _ in said.pairs):
+            blamed = []
+        elif not blamed and given.issubset(read_back):
+            if len(rest) != 1:  # Nothing shows which is wrong.
+                return text
+            blamed = rest
+        acts = [act for act in parse_acts(text) if act.type != "negate" and act != Act("deny")]
+        return format_acts([Act("deny", tuple(blamed)), *acts] if blamed else acts)
 
     def _act(self, act: Act, this: str | None, by_user: bool, spares: Spares) -> Iterator[Act]:
         kept, several = [], []
