@@ -14,7 +14,7 @@ from jaxdst.dialog.multivalued import SOME, UNLISTED, Spares, Split, held
 from jaxdst.dialog.ontology import Ontology
 from jaxdst.dialog.turns import Dialog, Turn
 from jaxdst.errors import JaxdstError
-from jaxdst.prior import DEFAULT_WEIGHT, Prior, Value, checked_value, slot_prior
+from jaxdst.prior import DEFAULT_WEIGHT, Prior, Value, check_listed, checked_value, slot_prior
 from jaxdst.saved_state import SavedBelief, SavedState
 from jaxdst.tracker import State, Tracker
 
@@ -135,8 +135,7 @@ class MultivaluedTracker(Tracker[Any]):
         needy = dict.fromkeys((key, fold(value)) for value in values if self._split.needs_spare(key, fold(value)))
         spares, pairs = dict(zip(needy, self._split.spare[key], strict=False)), {}
         for value in values:
-            if not self._split.whole.allows(key, fold(value)):
-                raise JaxdstError(f"{value!r:.60} is not one of the values of {slot!r}")
+            check_listed(self._split.whole, slot, value)
             if (pair := self._split.pair(slot, value, spares)) is None:
                 raise self._split.no_room(key)
             pairs[value] = pair
@@ -150,7 +149,8 @@ class MultivaluedTracker(Tracker[Any]):
                 parts[slot] = given
                 continue
             weights = given.items() if isinstance(given, Mapping) else [(v, DEFAULT_WEIGHT) for v in _listed(given)]
-            scores = {self._key(slot, v): p for each in weights for v, p in slot_prior(slot, dict([each])).values}
+            priors = [slot_prior(slot, {checked_value(slot, v): p}, self.ontology) for v, p in weights]
+            scores = {self._key(slot, v): p for each in priors for v, p in each.values}
             parts |= {part: {value: scores[key]} for key, (part, value) in self._afresh(slot, list(scores)).items()}
         return parts
 

@@ -16,7 +16,7 @@ from jaxdst.dialog.ontology import Ontology
 from jaxdst.dialog.turns import Dialog, Turn
 from jaxdst.errors import JaxdstError
 from jaxdst.limits import MAX_DIALOG_BYTES
-from jaxdst.prior import Prior, Value, checked_value, slot_prior
+from jaxdst.prior import Prior, Value, only_value, slot_prior
 from jaxdst.saved_state import STATE_FORMAT, Envelope, SavedBelief, SavedState, damaged
 
 DEFAULT_MAX_SLOTS = 16
@@ -73,15 +73,14 @@ class Tracker(ABC, Generic[StateT]):
             self._check_slot(slot)
         if len(set(map(fold, prior))) < len(prior):
             raise JaxdstError("two of the prior's slots differ only in case or spacing")
-        slots = [each for slot, given in prior.items() if (each := slot_prior(slot, given)).values]
+        slots = [each for slot, given in prior.items() if (each := slot_prior(slot, given, self.ontology)).values]
         return self._start(SavedBelief(slots, [], []) if slots else None)
 
     def step(self, state: StateT, turn: Turn | Mapping[str, Any]) -> tuple[StateT, Belief]:
         """Takes in one turn: a `Turn`, or as a dict a turn of a plain file or of a DSTC2 log."""
         self._check_owner(state)
         if not isinstance(turn, Turn):
-            is_plain = isinstance(turn, Mapping) and "input" not in turn and not TURN_KEYS.isdisjoint(turn)
-            turn = (turn_from_plain if is_plain else turn_from_log)(turn, self.uses_asr)
+            turn = _read_turn(turn, self.uses_asr)
         turn = admit(turn, self._spelled_by, self.uses_asr)
         after = self._step(self._start(state.prior) if turn.restart else state, turn)
         return after if state.prior is None else _keeping_prior(state, after)
@@ -91,7 +90,7 @@ class Tracker(ABC, Generic[StateT]):
 
         A slot with several values gets exactly those that are given, one or a list.
         """
-        text = checked_value(slot, value)
+        text = only_value(slot, value)
         self._check_owner(state)
         self._check_slot(slot)
         key = self._spelled_by.keyed(slot, text) if self._spelled_by else text
@@ -200,6 +199,16 @@ class Tracker(ABC, Generic[StateT]):
             raise JaxdstError(f"{slot!r} is not a slot name")
         if self.ontology and fold(slot) not in self.ontology.slots:
             raise JaxdstError(f"{slot!r} is not one of the tracker's slots: {', '.join(self.ontology.informable)}")
+
+
+def _read_turn(given: Mapping[str, Any], asr: bool) -> Turn:
+    if not isinstance(given, Mapping) or "input" in given:
+        return turn_from_log(given, asr)
+    if not TURN_KEYS.isdisjoint(given):
+        return turn_from_plain(given, asr)
+    if "output" in given:
+        return turn_from_log(given, asr)
+    raise JaxdstError(f'{given!r:.80} is not a turn; slots and values go in "user", as in {{"user": {{"day": "mon"}}}}')
 
 
 def _keeping_prior(before: StateT, after: tuple[StateT, Belief]) -> tuple[StateT, Belief]:

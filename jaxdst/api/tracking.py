@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -95,7 +95,8 @@ def as_model(model: ModelLike) -> "TrainedModel":
         return model
     if model is None or isinstance(model, str | os.PathLike):
         return TrainedModel.load("bundled" if model is None else model)
-    raise JaxdstError(f"a model is a TrainedModel or a file's path, not {type(model).__name__}")
+    hint = "; give a schema or an ontology as ontology=..." if isinstance(model, Mapping | Ontology | type) else ""
+    raise JaxdstError(f"a model is a TrainedModel or a file's path, not {type(model).__name__}{hint}")
 
 
 def _tracker(model: ModelLike, ontology: Ontology | None, max_slots: int, dstc1: bool = False) -> Tracker[Any]:

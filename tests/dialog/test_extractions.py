@@ -120,3 +120,19 @@ def test_several_values_in_one_act_are_alternatives():
     assert tracked.top("day") == ("tue", 0.4)
     repaired = tracker.step(tracker.init(), Turn(user="inform(day=mon)|inform(day=tue, day=Tue)"))[1]
     assert list(repaired.slots["day"].values()) == [1.0] and repaired.top("day")[0].lower() == "tue"
+
+
+@pytest.mark.parametrize("result", ["Sorry, I cannot", "Sorry", '```json\n{"day": "mon"}\n```'])
+def test_a_result_that_is_prose_is_named(result):
+    with pytest.raises(jaxdst.JaxdstError, match="result 1 is not a JSON object or an act string"):
+        jaxdst.from_extractor([{"day": "mon"}, result])
+
+
+def test_slots_and_values_in_the_wrong_place_are_pointed_to_the_right_one():
+    tracker = jaxdst.load("focus")
+    with pytest.raises(jaxdst.JaxdstError, match='slots and values go in "user"'):
+        tracker.step(tracker.init(), {"day": "mon"})
+    with pytest.raises(jaxdst.JaxdstError, match="the slot holds one value"):
+        tracker.set(tracker.init(), "day", ["mon", "tue"])
+    with pytest.raises(jaxdst.JaxdstError, match="ontology="):
+        jaxdst.load({"day": ["mon"]})

@@ -79,7 +79,9 @@ def test_an_empty_prior_is_none():
         ({3: "north"}, "not a slot name"),
         ({"branch": "north", "Branch": "east"}, "differ only in case"),
         ({"branch": None}, "a value is a text"),
-        ({"branch": ["north"]}, "a value is a text"),
+        ({"branch": ["north"]}, "the slot holds one value"),
+        ({"branch": "west"}, "'west' is not one of the values of 'branch'"),
+        ({"branch": {"north": 0.5, "west": 0.2}}, "'west' is not one of the values of 'branch'"),
         ({"branch": {" ": 0.5}}, "a value is a text"),
         *[({"branch": {"north": p}}, "from 0 to 1") for p in (70, -0.1, "0.7", True, float("nan"))],
         ({"branch": {"north": 0.7, "east": 0.6}}, "totals 1.3"),
@@ -88,3 +90,9 @@ def test_an_empty_prior_is_none():
 def test_a_bad_prior_is_named(prior, cause):
     with pytest.raises(JaxdstError, match=cause):
         loaded("focus").init(prior)
+
+
+def test_it_takes_dontcare_lookalikes_and_any_value_of_an_open_slot():
+    tracker = jaxdst.load("focus", {"day": ["monday"], "name": [], "grade": ["A", "a"], "size": ["small"]})
+    _, belief = tracker.clear(tracker.init({"day": "dontcare", "name": "ann", "grade": "A"}), "size")
+    assert [belief.top(slot)[0] for slot in ("day", "name", "grade")] == ["dontcare", "ann", "A"]

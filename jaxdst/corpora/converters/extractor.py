@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from jaxdst.dialog.acts import fold, fold_case, parse_acts
+from jaxdst.dialog.dialects import is_words
 from jaxdst.dialog.extractions import is_extraction
 from jaxdst.dialog.nbest import Hypotheses, read_hypothesis
 from jaxdst.dialog.turns import Turn
-from jaxdst.errors import JaxdstError
+from jaxdst.errors import ActSyntaxError, JaxdstError
 
 
 def from_extractor(results: Iterable[Any], system: str = "", asr: Hypotheses | None = None) -> Turn:
@@ -27,11 +28,28 @@ def from_extractor(results: Iterable[Any], system: str = "", asr: Hypotheses | N
         )
     groups = [(given, 1.0)] if asr is None else zip(map(_listed, given), [p for _, p in heard], strict=True)
     totals: dict[object, tuple[str, float]] = {}
-    for samples, probability in groups:
-        for text in [read_hypothesis(sample) for sample in samples if sample is not None]:
+    for group, (samples, probability) in enumerate(groups):
+        for at, sample in enumerate(samples):
+            if sample is None:
+                continue
+            text = _acts(sample, at if asr is None else group)
             first, total = totals.get(key := _meaning(text), (text, 0.0))
             totals[key] = first, total + probability / len(samples)
     return Turn(system, sorted(totals.values(), key=lambda hypothesis: -hypothesis[1]), heard)
+
+
+def _acts(result: Any, index: int) -> str:
+    try:
+        acts = read_hypothesis(result)
+    except ActSyntaxError as error:
+        raise ActSyntaxError(_not_a_result(result, index)) from error
+    if is_words(acts):
+        raise ActSyntaxError(_not_a_result(result, index))
+    return acts
+
+
+def _not_a_result(result: Any, index: int) -> str:
+    return f"result {index} is not a JSON object or an act string: {result!r:.80}; give None for a call that failed"
 
 
 def _listed(results: Any) -> list[Any]:
