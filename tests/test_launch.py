@@ -10,9 +10,8 @@ import jaxdst
 from jaxdst.simulation import EXAMPLE_ONTOLOGY
 
 LAUNCH = Path(__file__).parent.parent / "launch"
-SCRIPTS = [
-    path for path in sorted(LAUNCH.glob("*.py")) if path.stem not in ("bootstrap", "experiment", "ablated_components")
-]
+NO_DATASETS = ("bootstrap", "experiment", "ablated_components", "closed_loop", "scripted_bots")
+SCRIPTS = [path for path in sorted(LAUNCH.glob("*.py")) if path.stem not in NO_DATASETS]
 
 
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.stem)

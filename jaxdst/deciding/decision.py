@@ -17,7 +17,7 @@ from jaxdst.errors import JaxdstError
 from jaxdst.limits import MAX_TURNS, check_range
 
 DEFAULT_COST = 20.0
-DEFAULT_TRIES = 6
+DEFAULT_TRIES = 12
 
 SAYING = 0.05
 """The turns that it costs to read one value out."""
