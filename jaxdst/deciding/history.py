@@ -56,12 +56,13 @@ class History(Struct, frozen=True):
         if unavailable := _pairs(system, "canthelp"):
             refusals.append(unavailable)
         barred = {pair: count - (pair in informed) for pair, count in before.barred.items() if pair not in affirmed}
-        barred |= {pair: INSISTING for pairs in refusals if len(pairs) == 1 for pair in pairs}
+        singles = [pair for pairs in refusals if len(pairs) == 1 for pair in pairs]
+        barred |= {pair: 1 if pair in answer.taken_back else INSISTING for pair in singles}
         return History(
             tries=Counter(before.tries) + Counter({*system.requests, *[slot for slot, _ in put_up]}),
             put_up=before.put_up | put_up,
             agreed=agreed,
-            refused=before.refused.union(refusals),
+            refused=before.refused | set(refusals) - _singly(frozenset(answer.taken_back)),
             barred={pair: count for pair, count in barred.items() if count},
             suspects=next((pairs for pairs in refusals if len(pairs) > 1), before.suspects - affirmed - informed),
             certain=before.certain | answer.certain(),
@@ -73,19 +74,24 @@ class History(Struct, frozen=True):
 
 
 class _Answer:
-    """The total scores of what an N-best list says: `yes` to a pair, a pair `informed`, and `no` to a set of pairs."""
+    """The total scores of what an N-best list says: `yes` to a pair, a pair `informed`, and `no` to a set of pairs.
+
+    `taken_back` are the denied values of slots with several. The user may well add one again, so once is enough.
+    """
 
     def __init__(self, system: Utterance, multivalued: set[str]) -> None:
         self._system, self._multivalued = system, multivalued
         self.yes: dict[Pair, float] = defaultdict(float)
         self.informed: dict[Pair, float] = defaultdict(float)
         self.no: dict[Pairs, float] = defaultdict(float)
+        self.taken_back: set[Pair] = set()
 
     def add(self, user: Utterance, score: float) -> None:
         informed, denied = self._named(user, "inform"), self._named(user, "deny")
         for pair in informed:
             self.informed[pair] += score
         refused = _singly(denied)
+        self.taken_back |= {pair for pair in denied if pair[0] in self._multivalued}
         if "negate" in user.types:
             refused |= self._negated(informed, denied)
         elif "affirm" in user.types:

@@ -230,3 +230,9 @@ def test_a_rule_trackers_certainty_books_no_impossible_value(turns):
     for turn in turns:
         state, belief = tracker.step(state, turn)
     assert decide(belief, turns).act == "request(day)"
+
+
+def test_a_topping_that_was_taken_back_and_may_be_wanted_again_is_confirmed():
+    turns = [("hello()", "inform(size=large, toppings=ham, toppings=olive)"), ("", "deny(toppings=olive)")]
+    slots = {"size": {"large": 1.0}, "toppings": {"ham": 1.0, "olive": 0.44}}
+    assert decided(slots, *turns, ("", "inform(toppings=olive)"), ontology=PIZZA).act == "expl-conf(toppings=olive)"
