@@ -79,7 +79,7 @@ def update(belief: GoalBelief, factors: Factors) -> GoalBelief:
     r is the relevance and s the speech. In b°, the values have their probabilities in b, and share the rest as in b W.
     """
     moved = _transit(belief, factors.transition)
-    missed = moved.unheard / jnp.maximum(moved.unsaid + moved.unheard, 1e-12)
+    missed = jnp.minimum(moved.unheard / jnp.maximum(moved.unsaid + moved.unheard, 1e-12), 1.0)
     rest = belief.unsaid + belief.unheard
     unmoved = GoalBelief(belief.values, rest * (1.0 - missed), rest * missed)
     return blend(belief, _deny(blend(unmoved, moved, factors.speech), factors.denial), factors.relevance)
