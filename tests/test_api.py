@@ -119,7 +119,7 @@ def test_nothing_is_compiled_after_load(bundled, caplog):
 
 
 def test_track_gives_the_live_beliefs_without_the_live_programs(corpus, bundled, monkeypatch):
-    monkeypatch.delattr(tracker.LearnedTracker, "init")
+    monkeypatch.delattr(tracker.LearnedTracker, "live")
     tracked = list(jaxdst.track(corpus))
     monkeypatch.undo()
     assert [name for name, _ in tracked] == [dialog.id for dialog in corpus]

@@ -102,6 +102,7 @@ def test_the_dependencies_are_what_the_package_imports():
     code = "\n".join(path.read_text("utf-8") for path in (ROOT / "jaxdst").rglob("*.py"))
     modules = set(re.findall(r"^ *(?:from (?=[\w.]+ import )|import )(\w+)", code, re.MULTILINE))
     providers = packages_distributions()
-    imported = {providers[module][0] for module in modules - set(sys.stdlib_module_names) - {"jaxdst"}}
+    imported = {providers[module][0].lower() for module in modules - set(sys.stdlib_module_names) - {"jaxdst"}}
     used_through_jax = {"jaxlib", "flatbuffers"}
-    assert imported | used_through_jax == {requirement.split(">=")[0] for requirement in declared}
+    optional = {"tensorboardx"}
+    assert (imported - optional) | used_through_jax == {requirement.split(">=")[0] for requirement in declared}

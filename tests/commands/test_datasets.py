@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import jaxdst
-from jaxdst.commands.train import warning_of_strays
+from jaxdst.commands.train import with_notes_on_labels
 from tests.corpora.samples import act, dstc1_files, dstc2_files, logged, packed, unpacked
 
 
@@ -142,7 +142,7 @@ def test_score_report_and_train_warn_of_stray_labels(score, succeeds, capsys):
     succeeds("report", *arguments[1:], "--output=r.html")
     assert "2 turns have a label outside" in Path("r.html").read_text("utf-8")
 
-    corpus = warning_of_strays(jaxdst.read("a.jsonl"))
+    corpus = with_notes_on_labels(jaxdst.read("a.jsonl"))
     assert list(corpus) == list(corpus) == list(jaxdst.read("a.jsonl"))
     assert capsys.readouterr().err == f"Warning: in a, {line} in dialog x, turn 1.\n"
 

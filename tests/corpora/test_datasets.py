@@ -210,7 +210,7 @@ def test_an_ontology_file(tmp_path):
     for content, cause in [
         ('{"food": ["thai"', "truncated"),
         ('{"food": "thai"}', "the values of 'food' must be a list"),
-        ("[]", "Expected `object`"),
+        ("[]", "expected an ontology, not list"),
         ('{"food": ' + "[" * 100_000, "nested"),
     ]:
         path.write_text(content)

@@ -134,7 +134,7 @@ def test_encode_turn_by_turn_gives_the_arrays_of_the_whole_dialog(ontology):
     alone = [encode(Corpus.of([Dialog("call", [turn])], ontology))[0] for turn in turns]
     for name in vars(whole).keys() - {"restart"}:
         np.testing.assert_array_equal(np.hstack([getattr(turn, name) for turn in alone]), getattr(whole, name))
-    assert [int(turn.value_ids.max()) for turn in alone] == ([4, 2, 3, 5, 6, 4] if ontology else [2, 3, 4, 5, 6, 2])
+    assert [int(turn.value_ids.max()) for turn in alone] == ([4, 2, 3, 0, 0, 4] if ontology else [2, 3, 4, 5, 6, 2])
 
 
 def test_encode_without_an_ontology_takes_more_slots_than_one_conversation_has_room_for():

@@ -180,7 +180,8 @@ def test_unseen_act_types_slots_and_values_are_taken_in(kind):
     tracker = tracker_of(kind)
     turn = Turn("shrug()|canthelp.offline(mood=low)", [("inform(drink=kvass, cup=mug)", 0.8), ("hum(tune=x)", 0.1)])
     belief = after(tracker, [turn])[1]
-    assert belief.slots["drink"]["kvass"] > 0
+    is_ruled_out = kind in ("dynamic, words, ontology", "sc, ontology")
+    assert ("kvass" not in belief.slots.get("drink", {})) == is_ruled_out
     assert set(belief.slots) - set(CAFE.slots) == (set() if tracker.ontology else {"cup"})
     assert tracker.ontology or belief.slots["cup"]["mug"] > 0
 

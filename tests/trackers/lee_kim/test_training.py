@@ -55,7 +55,8 @@ def test_a_system_act_changes_nothing_unless_training_met_it(act, known):
 
 
 def test_the_lstm_stage_starts_from_sc_and_lowers_its_objective():
-    schedule = {"epochs": 1, "iterations": 3, "batch_rows": 2, "dropout": 0.0}
+    # The weights by slot are drawn after the readout, so the two would start from different ones.
+    schedule = {"epochs": 1, "iterations": 3, "batch_rows": 2, "dropout": 0.0, "consistency": "act"}
     passes = {"sc": [], "lsc": []}
     sc, lsc = (fit(tiny_settings(name, **schedule), [TRAIN], progress=passes[name].append) for name in passes)
     shared = len(passes["sc"])
