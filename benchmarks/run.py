@@ -7,8 +7,6 @@ from tempfile import TemporaryDirectory
 from absl import app, flags
 from measure import Bench, print_table
 
-from jaxdst.plots import line_plot
-
 SECTIONS = ("targets", "features", "scale", "gradient")
 DATAROOT = flags.DEFINE_string("dataroot", None, "The unpacked dstc2_traindev archive.", required=True)
 CHOSEN = flags.DEFINE_list("sections", list(SECTIONS), "The tables to measure.")
@@ -46,7 +44,7 @@ def targets(bench: Bench) -> None:
         flagfile = f"--flagfile={Path(__file__).parents[1] / 'launch/dstc2_lsc.flags'}"
         whole(
             "`train`, one seed of `lsc` on train and dev",
-            180,
+            45,
             "train",
             flagfile,
             "--seeds=1",
@@ -174,6 +172,9 @@ def long_dialog(bench: Bench, dataset: Path) -> None:
 
 def gradient(bench: Bench) -> None:
     """The cost of `lsc`'s cascading gradient as one setting moves from its default, the first of each list."""
+    # A child's peak memory counts this process's, so matplotlib waits for the last section.
+    from jaxdst.plots import line_plot
+
     sweeps = {"seeds": (1, 2, 8), "batch_rows": (16, 4, 64), "partitions": (10, 5, 20), "histories": (3, 1, 6)}
     default = bench.job("gradient", root=bench.root, tracker="lsc", forward=True)
     Path(PLOTS.value).mkdir(parents=True, exist_ok=True)
