@@ -28,7 +28,7 @@ class History(Struct, frozen=True):
         agreed: For each pair, the score of the yeses that it got, less what was said against it since.
         refused: Single pairs, read-backs whose no did not say which pair was wrong, and what the system cannot supply.
         barred: For each single one, how many more times it must be said before it can be accepted.
-        suspects: The pairs of the last such read-back that the user has not said or agreed to since.
+        suspects: The pairs of the last refused combination that the user has not said or agreed to since.
         certain: The pairs that a turn gave with all its probability, of which a rule tracker is then certain.
     """
 
@@ -62,7 +62,7 @@ class History(Struct, frozen=True):
             tries=Counter(before.tries) + Counter({*system.requests, *[slot for slot, _ in put_up]}),
             put_up=before.put_up | put_up,
             agreed=agreed,
-            refused=before.refused | set(refusals) - _singly(frozenset(answer.taken_back)),
+            refused=before.refused | (set(refusals) - _singly(answer.taken_back)),
             barred={pair: count for pair, count in barred.items() if count},
             suspects=next((pairs for pairs in refusals if len(pairs) > 1), before.suspects - affirmed - informed),
             certain=before.certain | answer.certain(),
@@ -84,7 +84,7 @@ class _Answer:
         self.yes: dict[Pair, float] = defaultdict(float)
         self.informed: dict[Pair, float] = defaultdict(float)
         self.no: dict[Pairs, float] = defaultdict(float)
-        self.taken_back: set[Pair] = set()
+        self.taken_back: Pairs = frozenset()
 
     def add(self, user: Utterance, score: float) -> None:
         informed, denied = self._named(user, "inform"), self._named(user, "deny")
